@@ -1,0 +1,1 @@
+"""Trace-level regression tests for tool-calling AI agents."""

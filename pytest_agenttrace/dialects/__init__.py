@@ -1,0 +1,1 @@
+"""One module per span convention, each yielding neutral records."""

@@ -1,0 +1,1 @@
+"""Patterns, assertions and the view of a trace that tests hold."""

@@ -1,0 +1,1 @@
+"""Verdicts on a run's answer, with and without a model."""

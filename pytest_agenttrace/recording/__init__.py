@@ -1,0 +1,1 @@
+"""Collects spans, model calls and watched tools while an agent runs."""

@@ -1,0 +1,1 @@
+"""Answers model requests from cassettes, and records new ones."""
