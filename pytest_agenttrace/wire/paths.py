@@ -1,0 +1,46 @@
+"""Following the paths that a `Layout` is written in."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+DROP = object()
+
+
+def rewrite(value: Any, paths: Iterable[str], change: Callable[[Any], Any]) -> Any:
+    """A copy with `change` applied at each path. A field that it turns into DROP is left out."""
+    for path in paths:
+        value = _rewrite(value, _steps(path), change)
+    return value
+
+
+def find(value: Any, paths: Iterable[str]) -> list[Any]:
+    found: list[Any] = []
+    rewrite(value, paths, lambda item: found.append(item) or item)  # type: ignore[func-returns-value]
+    return found
+
+
+@functools.cache
+def _steps(path: str) -> tuple[str, ...]:
+    return tuple(path.split("."))
+
+
+def _rewrite(value: Any, steps: tuple[str, ...], change: Callable[[Any], Any]) -> Any:
+    if not steps:
+        return change(value)
+    step, rest = steps[0], steps[1:]
+    if step == "*":
+        if isinstance(value, list):
+            return [_rewrite(item, rest, change) for item in value]
+        return _rewrite(value, rest, change)
+    if not isinstance(value, dict):
+        return value
+    if step in value:
+        changed = {**value, step: _rewrite(value[step], rest, change)}
+        if changed[step] is DROP:
+            del changed[step]
+        return changed
+    field, is_filter, wanted = step.partition("=")
+    if is_filter and value.get(field) in wanted.split("|"):
+        return _rewrite(value, rest, change)
+    return value
