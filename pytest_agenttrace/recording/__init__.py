@@ -1,1 +1,1 @@
-"""Collects spans, model calls and watched tools while an agent runs."""
+"""Collects what happens during one test: spans, model calls and watched tools."""
