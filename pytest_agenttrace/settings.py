@@ -84,4 +84,7 @@ class Settings:
     clarification_tools: tuple[str, ...] = _setting(
         (), _names, "tools with which the agent asks the user a question"
     )
+    offline_models: tuple[str, ...] = _setting(
+        ("test", "function:*"), _names, "models that run in the test's own process"
+    )
     judge: str | None = _setting(None, str.strip, "the judge's model, such as openai/NAME")

@@ -1,0 +1,38 @@
+"""Finds the subcommand and runs it. Only that one is imported, so `--help` is quick."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from pytest_agenttrace.errors import AgentTraceError
+
+COMMANDS = {
+    "show": "draw the runs in a file of traces",
+    "scaffold": "print a test that pins a stored run's tool calls",
+    "import-vcr": "convert vcrpy and pytest-recording cassettes",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="agenttrace", description="Look at agent traces and at the history of a test suite."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        if words[:1] == [name]:
+            module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
+            module.add_arguments(command)
+    arguments = parser.parse_args(words)
+    try:
+        return int(module.run(arguments))
+    except AgentTraceError as error:
+        print(f"agenttrace: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # The reader, such as `head`, has gone. Python would complain again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1

@@ -1,0 +1,95 @@
+"""Faults: errors that leave a test without a verdict, and so fail it whatever it expected."""
+
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+import pytest
+
+from pytest_agenttrace.errors import AgentTraceError, RunStopped
+
+if TYPE_CHECKING:
+    from pytest_agenttrace.plugin.attempt import Attempt
+
+_FAULTS = (AgentTraceError, RunStopped)
+
+
+def _is_fault(error: BaseException | None) -> bool:
+    """Frameworks wrap what a tool raises, and task groups bundle it."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        if isinstance(error, _FAULTS):
+            return True
+        if isinstance(error, BaseExceptionGroup) and error.subgroup(_FAULTS):
+            return True
+        seen.add(id(error))
+        error = error.__cause__
+    return False
+
+
+def fail_despite_xfail(
+    report: pytest.TestReport, raised: pytest.ExceptionInfo[BaseException]
+) -> None:
+    if hasattr(report, "wasxfail") and _is_fault(raised.value):
+        _fail(report)
+
+
+def fail_with(report: pytest.TestReport, error: BaseException) -> None:
+    """Fail a phase that is already over, keeping whatever had failed it before."""
+    from pytest_agenttrace.redaction import redact
+
+    if isinstance(error, _FAULTS):
+        text = f"{type(error).__name__}: {error}"
+    else:
+        text = f"pytest-agenttrace failed:\n{pytest.ExceptionInfo.from_exception(error).getrepr()}"
+    if not report.failed:
+        report.longrepr = None
+    append(report, redact(text))
+    _fail(report)
+
+
+def append(report: pytest.TestReport, text: str) -> None:
+    """Add to the failure itself: unlike captured output, that shows everywhere, in JUnit too."""
+    if add_section := getattr(report.longrepr, "addsection", None):
+        add_section("agenttrace", text)
+    else:
+        report.longrepr = f"{report.longrepr}\n\n{text}" if report.longrepr else text
+
+
+def _fail(report: pytest.TestReport) -> None:
+    report.outcome = "failed"
+    report.__dict__.pop("wasxfail", None)
+
+
+@contextmanager
+def failing_on_faults(attempt: "Attempt") -> Iterator[None]:
+    """A fault takes the place of whatever the test made of it: a pass, a skip or an error."""
+    __tracebackhide__ = True
+    try:
+        yield
+    except (KeyboardInterrupt, pytest.exit.Exception):
+        raise
+    except BaseException:
+        if not (fault := attempt.new_fault()):
+            raise
+    else:
+        fault = attempt.new_fault() if attempt.runs else None
+    if fault:
+        raise fault.with_traceback(_users_frames(fault.__traceback__)) from None
+
+
+def _users_frames(traceback: TracebackType | None) -> TracebackType | None:
+    """A miss is raised under dozens of SDK frames, none of which has anything to do with it."""
+    libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    entries = []
+    while traceback is not None:
+        frame = traceback.tb_frame
+        ours = frame.f_globals.get("__name__", "").startswith("pytest_agenttrace.")
+        if not ours and not frame.f_code.co_filename.startswith(libraries):
+            entries.append(traceback)
+        traceback = traceback.tb_next
+    for entry in reversed(entries):
+        traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return traceback

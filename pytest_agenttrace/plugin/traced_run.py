@@ -1,0 +1,122 @@
+"""One run of an agent, with the recorder, player and baseline that serve it."""
+
+from collections import Counter
+from dataclasses import asdict
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pytest_agenttrace import redaction
+from pytest_agenttrace.diff.align import compare
+from pytest_agenttrace.diff.baseline import Baseline
+from pytest_agenttrace.errors import ReplayMiss
+from pytest_agenttrace.expect.view import AssertionLog, TraceView
+from pytest_agenttrace.plugin.result import Outcome, RunResult
+from pytest_agenttrace.plugin.suite import Suite
+from pytest_agenttrace.recording import recorder
+from pytest_agenttrace.replay import hooks
+from pytest_agenttrace.replay.player import Player
+from pytest_agenttrace.settings import Mode
+from pytest_agenttrace.trace.build import unheard_model_calls
+from pytest_agenttrace.trace.form import to_json
+from pytest_agenttrace.trace.model import Trace
+
+# Process-wide, not a ContextVar: threads and event loops outlive the test that made them.
+_open_runs: list["TracedRun"] = []
+
+
+class TracedRun:
+    def __init__(
+        self,
+        suite: Suite,
+        file: str,
+        name: str,
+        *,
+        mode: Mode,
+        max_model_calls: int | None = None,
+        export: Path | None = None,
+    ) -> None:
+        self.suite, self.file, self.name, self.mode, self.export = suite, file, name, mode, export
+        settings = suite.settings
+        self.cassette = suite.store.cassette(file, name)
+        self.recorder = recorder.Recorder(settings)
+        self.player = Player(
+            self.cassette,
+            mode=mode,
+            settings=settings,
+            observer=self.recorder,
+            max_model_calls=(
+                settings.max_model_calls if max_model_calls is None else max_model_calls
+            ),
+            budget=suite.budget,
+            shared=export,
+        )
+        self.baseline = suite.baseline(self.cassette)
+        self.log = AssertionLog()
+        self.view = TraceView(self.trace, baseline=self.baseline, log=self.log)
+        self._counted: Counter[str] = Counter()
+
+    def trace(self) -> Trace:
+        return self.recorder.trace()
+
+    def start(self) -> None:
+        """Take the process's model calls and spans, until stopped or another run starts."""
+        redaction.refresh()
+        if self in _open_runs:
+            _open_runs.remove(self)
+        _open_runs.append(self)
+        _activate_innermost()
+
+    def stop(self) -> None:
+        if self in _open_runs:
+            _open_runs.remove(self)
+            _activate_innermost()
+            self.recorder.close()
+
+    def faults(self) -> list[BaseException]:
+        """Whatever must fail the test even though the agent may have swallowed it."""
+        return [*self.player.stops, *self.recorder.problems(), *self._went_round_replay()]
+
+    def _went_round_replay(self) -> list[BaseException]:
+        if self.mode != "replay":
+            return []
+        for record in unheard_model_calls(self.recorder.records()):
+            model = (record.request and record.request.model) or "unnamed"
+            if not any(fnmatchcase(model, name) for name in self.suite.settings.offline_models):
+                return [
+                    ReplayMiss(
+                        f"A span shows a call to the model {model!r} that did not go through "
+                        "replay, so it may have been live. Use an HTTP client for it, name its "
+                        "URL in agenttrace_model_urls or, if the model runs in this process, "
+                        "name it in agenttrace_offline_models."
+                    )
+                ]
+        return []
+
+    def take_counts(self) -> Counter[str]:
+        """The calls replayed and sent since this was last asked."""
+        before, self._counted = self._counted, Counter(asdict(self.player.counts))
+        return self._counted - before
+
+    def result(self, outcome: Outcome) -> RunResult:
+        trace = self.trace()
+        result = RunResult(self.file, self.name, self.mode, to_json(trace))
+        result.pinned = self.baseline.pinned_by_this_run
+        result.export = self.export.name if self.export else None
+        if outcome == "passed" and (before := self.baseline.trace):
+            difference = compare(before, trace)
+            result.changed = difference.tally() if difference.calls_changed else None
+        return result
+
+    def save(self, outcome: Outcome) -> None:
+        trace = self.trace()
+        # A test that xfails because the model was out of reach must keep what it has recorded.
+        model_failed = any(call.error for call in trace.seen_model_calls[-1:])
+        self.player.save(passed=outcome == "passed" or (outcome == "xfailed" and not model_failed))
+        if outcome == "passed":
+            self.suite.save_baseline(self.baseline, trace, self.mode)
+
+
+def _activate_innermost() -> None:
+    run = _open_runs[-1] if _open_runs else None
+    recorder.activate(run.recorder if run else None)
+    hooks.activate(run.player if run else None)
