@@ -1,0 +1,134 @@
+"""What a run was given by its user, its prompt and its tools, less what its models made up."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pytest_agenttrace.expect.grounding.figures import find_figures
+from pytest_agenttrace.expect.grounding.values import Amount, Value
+from pytest_agenttrace.trace.evidence import Missing, or_else
+from pytest_agenttrace.trace.messages import Message
+from pytest_agenttrace.trace.model import Trace
+from pytest_agenttrace.trace.nodes import ModelCall, Node, ToolCall, walk
+
+_NO_PROMPT = Missing(
+    "The trace does not hold what the model was sent, which may be where a figure came from. "
+    "Run the agent under the plugin, or switch on content capture in its instrumentation."
+)
+
+
+@dataclass
+class Sources:
+    """`counts` maps the length of each returned list to the words that name what it lists.
+
+    `gap` is set when the run may have had a source that the trace does not hold.
+    """
+
+    values: set[Value] = field(default_factory=set)
+    counts: dict[int, set[str]] = field(default_factory=dict)
+    gap: Missing | None = None
+    _read: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, trace: Trace) -> "Sources":
+        sources = cls(gap=trace.calls_gap)
+        if not any(call.request for call in trace.seen_model_calls):
+            sources._add_text(or_else(trace.maybe_input, ""))
+            sources.gap = sources.gap or _NO_PROMPT
+        for tool in or_else(trace.maybe_tools_offered, {}).values():
+            sources._add_text(tool.description)
+        sources._add_earlier_results(history(trace))
+        sources._add_nodes(trace.roots, frozenset())
+        return sources
+
+    def _add_nodes(self, nodes: Iterable[Node], handed_down: frozenset[Value]) -> None:
+        """`handed_down` is what models wrote in the arguments of the calls around these nodes."""
+        for node in nodes:
+            written = handed_down
+            if isinstance(node, ToolCall):
+                arguments = or_else(node.maybe_args, None) or or_else(node.maybe_raw_args, "")
+                written |= _values_in(arguments)
+                self._add_result(node, written)
+            elif isinstance(node, ModelCall):
+                self._add_request(node, written)
+            self._add_nodes(node.children, written)
+
+    def _add_request(self, call: ModelCall, written: frozenset[Value]) -> None:
+        self._add_text(call.user_input or "", written)
+        if call.request:
+            self._add_text(call.request.system, written)
+            for message in call.request.messages:
+                if message.role in ("system", "user"):
+                    self._add_text(message.text, written)
+
+    def _add_earlier_results(self, messages: Sequence[Message]) -> None:
+        arguments = {call.id: call.raw_args for message in messages for call in message.calls}
+        for message in messages:
+            if message.role in ("system", "user"):
+                self._add_text(message.text)
+            for reply in message.results:
+                self._add_text(reply.content or "", _values_in(arguments.get(reply.call_id)))
+
+    def _add_text(self, text: str, written: frozenset[Value] = frozenset()) -> None:
+        if text not in self._read:
+            self.values |= _values_in(text) - written
+            if not written:
+                self._read.add(text)
+
+    def _add_result(self, call: ToolCall, arguments: frozenset[Value]) -> None:
+        error = or_else(call.maybe_error, None)
+        self._add_text(error or "", arguments)
+        if isinstance(call.maybe_result, Missing):
+            self.gap = self.gap or (None if error else call.maybe_result)
+            return
+        # A sub-agent's reply is a tool's result, yet a model wrote it.
+        rounds = (node for node in walk(call.children) if isinstance(node, ModelCall))
+        said = _values_in([or_else(node.maybe_text, "") for node in rounds])
+        echoes = said | arguments
+        for key, item, in_row in _items(call.maybe_result):
+            if isinstance(item, list):
+                names = self.counts.setdefault(len(item), set())
+                names.update(re.findall(r"[A-Za-z][a-z]{2,}", f"{call.name} {key}"))
+            elif not isinstance(item, dict):
+                # A result may only repeat its arguments, but a row that a search found is real.
+                self.values |= _values_of_field(key, item) - (said if in_row else echoes)
+
+
+def history(trace: Trace) -> list[Message]:
+    """The conversation that the run's first round was sent."""
+    first = next(iter(trace.seen_model_calls), None)
+    return first.request.conversation() if first and first.request else []
+
+
+def _items(document: Any) -> Iterator[tuple[str, Any, bool]]:
+    """Each key and value at any depth, with its key and whether an object in a list holds it."""
+    stack: list[tuple[str, Any, bool]] = [("", document, False)]
+    while stack:
+        key, item, in_row = stack.pop()
+        yield key, item, in_row
+        if isinstance(item, dict):
+            stack += (("", name, in_row) for name in item)
+            stack += ((str(name), value, in_row) for name, value in item.items())
+        elif isinstance(item, list):
+            stack += ((key, value, in_row or _is_row(value)) for value in item)
+
+
+def _is_row(item: Any) -> bool:
+    # MCP wraps plain text results as a list of {"type": "text", ...} blocks.
+    return isinstance(item, dict) and item.get("type") != "text"
+
+
+def _values_in(document: Any) -> frozenset[Value]:
+    scalars = (item for _, item, _ in _items(document) if not isinstance(item, dict | list))
+    return frozenset(value for item in scalars for value in _values_of_field("", item))
+
+
+def _values_of_field(key: str, item: Any) -> set[Value]:
+    values: set[Value] = set()
+    for figure in find_figures(str(item)):
+        for value in (*figure.readings, *figure.parts):
+            values.add(Amount(value.value) if isinstance(value, Amount) else value)
+            if isinstance(value, Amount) and key.endswith(("_cents", "Cents")):
+                values.add(Amount(value.value / 100))
+    return values
