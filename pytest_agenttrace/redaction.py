@@ -12,13 +12,16 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import quote, unquote
 
+import orjson
+
 PLACEHOLDER = re.compile(r"\[redacted(?: number)?:[0-9a-f]{12}\]")
 
 # Each starts with a literal, which `re` scans for quickly, and looks behind only from there.
 _KEY_SHAPES = tuple(
     re.compile(shape, re.ASCII)
     for shape in (
-        r"sk-(?<![A-Za-z]sk-)(?:(?:proj|ant|or|svcacct|admin)-[\w-]{32,}|[A-Za-z0-9]{32,})",
+        r"sk-(?:(?<![A-Za-z]sk-)|(?<=\\[a-z]sk-))"
+        r"(?:(?:proj|ant|or|svcacct|admin)-[\w-]{32,}|[A-Za-z0-9]{32,})",
         r"AIza[\w-]{35}",
         r"A[KS]IA[A-Z0-9]{16}\b",
         r"gh[pousr]_[A-Za-z0-9]{36,}",
@@ -113,8 +116,8 @@ def redact(text: str) -> str:
 
 
 def redact_json(value: Any) -> Any:
-    """A copy with every key, string and long whole number redacted."""
-    return map_leaves(value, _redact_leaf)
+    """Redacts every key, string and long whole number. May return `value` itself if it is clean."""
+    return value if _is_plainly_clean(value) else map_leaves(value, _redact_leaf)
 
 
 def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -135,6 +138,18 @@ def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
             places += [(copy, inner) for inner in (copy if is_dict else range(len(copy)))]
         holder[place] = copies[id(item)]
     return top[0]
+
+
+def _is_plainly_clean(value: Any) -> bool:
+    """One scan of the whole. Not for users' patterns, which JSON's escapes could hide from."""
+    if _patterns:
+        return False
+    try:
+        text = orjson.dumps(value).decode()
+        escaped = [orjson.dumps(secret).decode()[1:-1] for secret in _secrets.values()]
+    except TypeError:
+        return False
+    return not any(s in text for s in escaped) and not any(p.search(text) for p in _KEY_SHAPES)
 
 
 def _redact_leaf(leaf: Any) -> Any:

@@ -1,0 +1,117 @@
+"""What the hooks share: the active player, and the course of a request that it takes on."""
+
+import contextlib
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from pytest_agenttrace.errors import RunStopped
+from pytest_agenttrace.replay.exchange import Reply, Target, model_api
+from pytest_agenttrace.replay.passing import is_passing
+from pytest_agenttrace.replay.player import Call, Player, describe
+from pytest_agenttrace.replay.secrets import learn_credentials
+from pytest_agenttrace.wire.routes import Route, route
+
+MAX_REPLY_BYTES = 128 * 2**20
+_SECONDS_TO_FINISH = 60
+# They describe the bytes on the wire, and the agent is handed decoded ones.
+_OF_THE_WIRE = frozenset({"content-encoding", "content-length", "transfer-encoding"})
+
+player: Player | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A request whose URL is one that the player records."""
+
+    player: Player
+    route: Route
+    url: str
+
+    def begin(self, body: bytes, headers: Mapping[str, str]) -> "Reply | Live | None":
+        """None if the body shows that this is no model call after all."""
+        __tracebackhide__ = True
+        if not body.startswith(b"{"):
+            body = _without_boundary(body, headers.get("content-type", ""))
+        target = Target(self.route.api.name, self.route.endpoint)
+        outcome = self.player.begin(target, body, self.route.accepts)
+        if not isinstance(outcome, Call):
+            return outcome
+        learn_credentials(self.url, headers.items())
+        return Live(self.player, outcome)
+
+
+def claim(method: str, url: str) -> Claim | None:
+    current = player
+    if current is None or is_passing.get():
+        return None
+    found = route(method, url, current.settings)
+    return Claim(current, found, url) if found else None
+
+
+class Live:
+    """A request that is being sent. Collects its reply while the agent reads it."""
+
+    def __init__(self, player: Player, call: Call) -> None:
+        self._player = player
+        self._call = call
+        self._status = 0
+        self._body = bytearray()
+        self._deadline: float | None = None
+        self.headers: list[tuple[str, str]] = []
+        self.ended = False
+
+    @property
+    def must_be_held_back(self) -> bool:
+        """The agent may act on a stream's first part, so a guard must see all of it first."""
+        return self._call.record is not None and self._player.observer.guards_replies
+
+    def start(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
+        self._status = status
+        self.headers = [pair for pair in headers if pair[0].lower() not in _OF_THE_WIRE]
+
+    @contextlib.contextmanager
+    def sending(self) -> Iterator[None]:
+        __tracebackhide__ = True
+        try:
+            yield
+        except BaseException as error:
+            self.end(describe(error))
+            raise
+
+    def add(self, chunk: bytes | None) -> bytes | None:
+        """None is the reply's end."""
+        __tracebackhide__ = True
+        if chunk is None:
+            self.end()
+            return None
+        self._body += chunk
+        if len(self._body) > MAX_REPLY_BYTES:
+            stop = RunStopped(f"A reply is larger than the limit of {MAX_REPLY_BYTES >> 20} MB.")
+            self._player.stops.append(stop)
+            raise stop
+        return chunk
+
+    def wants_the_rest(self) -> bool:
+        """An agent may stop reading a model early, but only a whole reply can be replayed."""
+        leaving = sys.exception()
+        if self.ended or not isinstance(leaving, Exception | GeneratorExit | None):
+            return False
+        self._deadline = self._deadline or time.monotonic() + _SECONDS_TO_FINISH
+        from_model = model_api(self._call.request.target.api) is not None
+        return from_model and time.monotonic() < self._deadline
+
+    def end(self, broken: str | None = None) -> None:
+        __tracebackhide__ = True
+        if not self.ended:
+            self.ended = True
+            headers = {name.lower(): value for name, value in self.headers}
+            self._player.finish(self._call, Reply(self._status, headers, bytes(self._body)), broken)
+
+
+def _without_boundary(body: bytes, content_type: str) -> bytes:
+    """A multipart boundary is random."""
+    boundary = re.search(r'boundary="?([^";]+)', content_type)
+    return body.replace(boundary[1].encode(), b"boundary") if boundary else body
