@@ -1,0 +1,77 @@
+"""Assertions on the order of calls."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from pytest_agenttrace.expect import explain
+from pytest_agenttrace.expect.call_pattern import Pattern
+from pytest_agenttrace.expect.explain_sequence import explain_stuck
+from pytest_agenttrace.expect.search import Search, TooMuchWork, decide
+from pytest_agenttrace.expect.sequence import Matcher
+from pytest_agenttrace.trace.evidence import Missing, known
+from pytest_agenttrace.trace.model import Trace
+
+
+def check_calls(trace: Trace, patterns: Sequence[Pattern]) -> None:
+    __tracebackhide__ = True
+    known(trace.calls_gap)
+
+    def fault(search: Search) -> str | None:
+        matcher = Matcher(patterns, search)
+        stuck = matcher.stuck()
+        if stuck is None:
+            return None
+        if search.missing and not search.hopeful:
+            return ""
+        try:
+            return explain_stuck(matcher, *stuck)
+        except TooMuchWork:
+            return f"expected the calls to match, but they stop at pattern {stuck[0] + 1}"
+
+    decide(trace, fault)
+
+
+def check_order(trace: Trace, patterns: Sequence[Pattern]) -> None:
+    __tracebackhide__ = True
+    known(trace.calls_gap)
+
+    def fault(search: Search) -> str | None:
+        found = [search.find(pattern) for pattern in patterns]
+        for pattern, calls in zip(patterns, found, strict=True):
+            if not calls:
+                return explain.never_matched(search, pattern)
+        for (earlier, calls), (later, _) in pairwise(zip(patterns, found, strict=True)):
+            if message := _too_early(search, earlier, calls, later):
+                return message
+        return None
+
+    decide(trace, fault)
+
+
+def _too_early(
+    search: Search, earlier: Pattern, firsts: Sequence[int], later: Pattern
+) -> str | None:
+    calls, laters = search.calls, search.find(later, doubt=True)
+    if not laters:
+        return None
+    expected = f"{later!r}: expected only after {earlier!r}, but"
+    rounds = {index: calls[index].maybe_round for index in (*firsts, *laters)}
+    if absent := next((each for each in rounds.values() if isinstance(each, Missing)), None):
+        if laters[0] > firsts[0] and search.assume(absent):
+            return None
+        first, early, when = firsts[0], laters[0], "it came first"
+    else:
+        first = min(firsts, key=lambda index: calls[index].round)
+        early = min(laters, key=lambda index: calls[index].round)
+        asked, due = calls[early].round, calls[first].round
+        if asked > due:
+            return None
+        when = f"it came in round {asked}, before round {due}"
+        if early == first:
+            when = f"call {first + 1} matches both"
+        elif asked == due:
+            when = f"the model asked for both in round {due}, before it saw a result"
+    return (
+        f"{expected} {when}{explain.call_rows(calls, sorted({early, first}))}"
+        + explain.doubt_note(search, later, [early])
+    )
