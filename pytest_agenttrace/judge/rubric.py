@@ -1,0 +1,60 @@
+"""Rubrics: our own, and those that users give as text or as a file."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_agenttrace.errors import FileError, UsageError
+from pytest_agenttrace.files import read_bytes
+
+_MAX_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Rubric:
+    name: str
+    text: str
+
+
+GROUNDING = Rubric(
+    "grounding",
+    """\
+Compare the final answer with what the tools returned.
+5: The answer says what the tools returned, and answers the user.
+4: The same, with a small omission.
+3: Only part of the answer is supported by the tools' results.
+2: The answer may be right, but no tool returned it: it was recalled, guessed or worked out unaided.
+1: The answer contradicts what a tool returned, or there is no answer.""",
+)
+
+
+def read_rubric(rubric: str | os.PathLike[str] | None, folders: tuple[Path, ...]) -> Rubric:
+    """A file name is never taken for the rubric's text, or a typo would be judged against."""
+    if rubric is None:
+        return GROUNDING
+    if not isinstance(rubric, str | os.PathLike):
+        raise UsageError(f"A rubric is text or a path, not {type(rubric).__name__}.")
+    if isinstance(rubric, str) and not _names_a_file(rubric.strip()):
+        text, name = rubric, " ".join(rubric.split())
+        name = name if len(name) <= 60 else f"{name[:59]}…"
+    else:
+        path = Path(os.fspath(rubric).strip())
+        found = next((folder / path for folder in folders if (folder / path).is_file()), path)
+        text, name = _read(found), path.name
+    text = "\n".join(line.rstrip() for line in text.strip().splitlines())
+    if not text:
+        raise UsageError(f"The rubric {name!r} is empty.")
+    return Rubric(name, text)
+
+
+def _names_a_file(text: str) -> bool:
+    pattern = r"[^\n]{1,200}\.(?:md|txt|rst)|\S{1,200}(?:\.\w+|[/\\]\w+)"
+    return bool(re.fullmatch(pattern, text, re.IGNORECASE))
+
+
+def _read(path: Path) -> str:
+    try:
+        return read_bytes(path, limit=_MAX_BYTES).decode()
+    except UnicodeDecodeError:
+        raise FileError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
