@@ -1,30 +1,48 @@
 """The nodes of a trace tree.
 
 A `maybe_x` field holds a fact or `Missing`; the property `x` gives the fact or raises.
-`started` and durations are seconds, `started` from the beginning of the run.
+`started` and durations are seconds, `started` from the beginning of the run. Siblings read from a
+baseline have no times: those with the same `together` overlapped when it was written.
+Properties hand out copies, so a test that changes a value changes no later verdict.
 """
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pytest_agenttrace.trace.evidence import Missing, known
 from pytest_agenttrace.trace.messages import ModelRequest
+from pytest_agenttrace.trace.prices import price
+
+Outcome = Literal["answer", "clarification", "error", "unfinished"]
 
 UNRECORDED = Missing("The trace does not hold this fact.")
 
 
 @dataclass(frozen=True, slots=True)
 class Usage:
+    """The tokens of one call to `model`, or the sum of `parts`. Input includes cached tokens."""
+
     input_tokens: int
     output_tokens: int
+    cached_tokens: int = field(default=0, compare=False, repr=False)
+    model: str | None = field(default=None, compare=False, repr=False)
+    parts: "tuple[Usage, ...]" = field(default=(), compare=False, repr=False)
 
     @property
     def total_tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def cost(self) -> float:
+        """US dollars at list prices."""
+        if self.parts or not self.total_tokens:
+            return sum((part.cost for part in self.parts), 0.0)
+        return price(self.model, self.input_tokens, self.output_tokens, self.cached_tokens)
 
-@dataclass(frozen=True, slots=True, eq=False)
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class ToolCall:
     """One attempt to call a tool. Its children are the agents and model calls inside it."""
 
@@ -41,11 +59,12 @@ class ToolCall:
     started: float | None = None
     run_by_provider: bool = False
     children: "tuple[Node, ...]" = ()
+    together: int | None = field(default=None, repr=False)
 
     @property
     def args(self) -> dict[str, Any] | None:
         """As the model sent them; None if they were not a JSON object."""
-        return known(self.maybe_args)
+        return deepcopy(known(self.maybe_args))
 
     @property
     def raw_args(self) -> str:
@@ -54,12 +73,12 @@ class ToolCall:
     @property
     def received_args(self) -> dict[str, Any]:
         """What the watched function was given."""
-        return known(self.maybe_received_args)
+        return dict(known(self.maybe_received_args))
 
     @property
     def result(self) -> Any:
-        """A JSON object or array parsed, anything else as text."""
-        return known(self.maybe_result)
+        """A JSON object or array parsed, anything else as text; None if the call failed."""
+        return deepcopy(known(self.maybe_result))
 
     @property
     def error(self) -> str | None:
@@ -77,12 +96,19 @@ class ToolCall:
     def duration(self) -> float:
         return known(self.maybe_duration)
 
+    def __repr__(self) -> str:
+        from pytest_agenttrace.trace.drawing import show_call
+
+        return f"<ToolCall {show_call(self)}>"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ModelCall:
     """One round. Its children are the tool calls that it asked for.
 
-    `user_input` is the user's message, on the round that opens a turn.
+    `user_input` is the user's message, on the round that opens a turn. `maybe_outcome` and
+    `maybe_output` say how a trace ends when it is narrowed so that this round is its last.
+    Rounds that carry one another on have the same `conversation`.
     """
 
     round: int
@@ -97,6 +123,10 @@ class ModelCall:
     duration: float | None = None
     request: ModelRequest | None = field(default=None, repr=False)
     children: "tuple[Node, ...]" = ()
+    together: int | None = field(default=None, repr=False)
+    conversation: int = 0
+    maybe_outcome: Outcome | Missing = field(default=UNRECORDED, repr=False)
+    maybe_output: str | Missing | None = field(default=UNRECORDED, repr=False)
 
     @property
     def text(self) -> str:
@@ -121,6 +151,7 @@ class AgentRun:
     started: float | None = None
     duration: float | None = None
     children: "tuple[Node, ...]" = ()
+    together: int | None = field(default=None, repr=False)
 
 
 Node = AgentRun | ModelCall | ToolCall

@@ -1,0 +1,57 @@
+"""From a span to a record: read its convention, then allow for the framework that wrote it."""
+
+import re
+from collections.abc import Callable
+
+from pytest_agenttrace.dialects import genai, mcp, openinference, traceloop, vercel
+from pytest_agenttrace.dialects.frameworks import (
+    google_adk,
+    langchain,
+    openai_agents,
+    pydantic_ai,
+    smolagents,
+    strands,
+)
+from pytest_agenttrace.dialects.span import Span
+from pytest_agenttrace.trace.records import Record, Stack, UnreadRecord
+
+# The others borrow GenAI's attributes, so it comes last.
+_CONVENTIONS = [
+    (module.read, module.STACK) for module in (mcp, openinference, vercel, traceloop, genai)
+]
+_FRAMEWORKS: dict[str, tuple[Callable[[Span, Record], Record], Stack]] = {
+    scope: (module.adjust, stack)
+    for module in (google_adk, langchain, openai_agents, pydantic_ai, smolagents, strands, vercel)
+    for scope, stack in module.SCOPES.items()
+}
+_SPEAKS_OF_A_TOOL = re.compile(
+    r"(?<![a-zA-Z])(?i:tool|function.?call)(?![a-z])|[a-z]Tool(?![a-z])|(?i:toolcall|toolname)"
+)
+
+
+def to_record(span: Span) -> Record:
+    record = _by_convention(span)
+    if framework := _FRAMEWORKS.get(span.scope):
+        adjust, stack = framework
+        record = adjust(span, record or Record(**span.common()))
+        record.stack = stack
+    return record or _unknown(span)
+
+
+def _by_convention(span: Span) -> Record | None:
+    for read, stack in _CONVENTIONS:
+        if record := read(span):
+            record.stack = stack
+            return record
+    return None
+
+
+def _unknown(span: Span) -> Record:
+    kinds = (
+        str(value)
+        for key, value in span.attributes.items()
+        if key.lower().endswith(("type", "kind"))
+    )
+    if _SPEAKS_OF_A_TOOL.search(" ".join([span.name, *span.attributes, *kinds])):
+        return UnreadRecord(**span.common(), name=span.name)
+    return Record(**span.common())

@@ -1,0 +1,57 @@
+"""How a run ends, if a given round is its last."""
+
+from pytest_agenttrace.trace.evidence import Missing
+from pytest_agenttrace.trace.nodes import Outcome
+from pytest_agenttrace.trace.passes.drafts import Call, Round, agent_around, stack_of
+from pytest_agenttrace.trace.values import as_text
+
+Ending = tuple[Outcome | Missing, str | Missing | None]
+
+IN_FLIGHT = Missing(
+    "A model's reply is still on its way. Wait for the call, or read its stream to the end."
+)
+_CUT_SHORT = {"length", "max_tokens", "max_output_tokens", "pause_turn", "incomplete"}
+
+
+def ending(round_: Round, last_call: Call | None) -> Ending:
+    """`last_call` is the latest tool call of the round's turn."""
+    if round_.in_flight:
+        return "unfinished", IN_FLIGHT
+    agent = agent_around(round_)
+    if round_.error or (agent and agent.record.error and agent.rounds[-1] is round_):
+        return "error", None
+    if last_call and last_call.asks_user:
+        return "clarification", text_of(round_) or None
+    if given := [call for call in round_.calls if call.role == "output"]:
+        return "answer", _output(given[0], round_)
+    if round_.awaits_tools or round_.hands_off or (round_.followed_by_tool and not round_.reply):
+        crashed = any(layer.error for call in round_.calls for layer in call.layers)
+        return "error" if crashed else "unfinished", None
+    text = text_of(round_)
+    if round_.finish_reason in _CUT_SHORT:
+        return "unfinished", text
+    if round_.reply is None and isinstance(text, Missing):
+        if not stack_of(round_.layers[::-1]).traces_tools:
+            return text, text
+    return "answer", text
+
+
+def text_of(round_: Round) -> str | Missing:
+    if round_.in_flight:
+        return IN_FLIGHT
+    if (text := round_.text) is not None:
+        return text
+    agent = agent_around(round_)
+    if agent and agent.rounds[-1] is round_ and agent.record.output is not None:
+        return agent.record.output
+    return "" if round_.error else not_captured("The model's reply", round_)
+
+
+def not_captured(what: str, round_: Round) -> Missing:
+    return Missing(f"{what} was not recorded. {stack_of(round_.layers).content}")
+
+
+def _output(call: Call, round_: Round) -> str | Missing:
+    if call.name == "final_answer" and call.args and list(call.args) == ["answer"]:
+        return as_text(call.args["answer"])
+    return not_captured("The answer", round_) if call.raw_args is None else call.raw_args

@@ -1,0 +1,50 @@
+"""Arguments and results, from the text that carried them."""
+
+import json
+from typing import Any, NoReturn
+
+MAX_JSON_DEPTH = 200
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
+
+
+# orjson would round integers over 64 bits and reject lone surrogates, and models write both.
+_decode = json.JSONDecoder(parse_constant=_refuse, strict=True).decode
+
+
+def parse_container(text: str) -> Any:
+    """A JSON object or array parsed; any other text as it is."""
+    if not text.lstrip().startswith(("{", "[")):
+        return text
+    try:
+        value = _decode(text)
+    except (ValueError, RecursionError):
+        return text
+    could_be_deep = text.count("[") + text.count("{") > MAX_JSON_DEPTH
+    return text if could_be_deep and _too_deep(value) else value
+
+
+def parse_args(text: str) -> dict[str, Any] | None:
+    # Several providers send no text at all for a tool that takes no arguments.
+    value = parse_container(text) if text.strip() else {}
+    return value if isinstance(value, dict) else None
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True
