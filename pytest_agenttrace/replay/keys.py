@@ -94,7 +94,7 @@ class Keyer:
     def _block(self, layout: Layout, block: Any, place: str) -> _Block:
         if not isinstance(block, dict):
             return _Block(_digest(_dump([place, block])))
-        is_result = bool(find(block, layout.result_values))
+        is_result = bool(find(block, layout.result_ids) or find(block, layout.result_values))
         name = _first_text(block, layout.result_names if is_result else layout.call_names)
         id_paths = layout.result_ids if is_result else layout.call_ids if name else ()
         call_id = _first_text(block, id_paths)

@@ -1,14 +1,21 @@
 """What every model API tells the rest of the plugin about itself."""
 
+import base64
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_agenttrace.trace.messages import Message, ModelReply, ModelRequest, Tool
+from pytest_agenttrace.trace.messages import ModelReply, ModelRequest
 from pytest_agenttrace.wire.draft import BadReply, Draft, describe_error
-from pytest_agenttrace.wire.streams import sse_data
+from pytest_agenttrace.wire.streams import (
+    AWS_EVENT_STREAM,
+    json_documents,
+    split_aws_events,
+    sse_data,
+)
 from pytest_agenttrace.wire.values import Json, dig, mapping, objects, string, without
 
 
@@ -17,8 +24,7 @@ class Layout:
     """Where a request keeps the parts that a replay key treats specially.
 
     A path is field names joined by dots. `*` is each item of a list, or the value itself if it
-    is not one, and `field=a|b` keeps only objects with such a field. Paths that find nothing
-    are skipped.
+    is not one, `a|b` is either field, and `field=a|b` keeps only objects with such a field.
     """
 
     # From the top of the request.
@@ -41,7 +47,8 @@ class Api(ABC):
     """An endpoint whose exchanges are replayed.
 
     Cassettes store `name`, so it never changes. `path` is a pattern for the end of the URL's
-    path, and `needs` holds the fields that tell a request from another service's on such a path.
+    path, with a group `model` if that names one. `needs` holds the fields (`a|b` for either)
+    that tell a request from another service's on such a path.
     """
 
     name: str
@@ -51,11 +58,15 @@ class Api(ABC):
     is_round = False
     layout = Layout()
 
-    def accepts(self, body: Json) -> bool:
-        return all(field in body for field in self.needs)
+    def accepts(self, endpoint: str, body: Json) -> bool:
+        fields = {*body, "model"} if self.model(endpoint, body) else set(body)
+        return all(fields.intersection(need.split("|")) for need in self.needs)
 
     def model(self, endpoint: str, body: Json) -> str | None:
-        return string(body.get("model")) or None
+        if named := string(body.get("model")):
+            return named
+        in_path = re.match(self.path, endpoint)
+        return in_path.groupdict().get("model") if in_path else None
 
     def read_request(
         self, endpoint: str, body: Json, earlier: ModelRequest | None = None
@@ -77,23 +88,10 @@ class Api(ABC):
         return draft.finish(None if draft.complete else "The reply is incomplete.")
 
     def read_body(self, content_type: str, body: bytes, draft: Draft) -> None:
-        for event in self.events(content_type, body):
+        for event in _events(content_type, body):
             if problem := self.error_in(event):
                 raise BadReply(describe_error(problem))
             self.read_event(event, draft)
-
-    def events(self, content_type: str, body: bytes) -> Iterator[Json]:
-        """A whole reply is one event. SDKs ignore the content type, so servers get it wrong."""
-        text = body.decode("utf-8-sig", "replace")
-        if text.lstrip().startswith(("{", "[")):
-            whole = json.loads(text)
-            yield from objects(whole if isinstance(whole, list) else [whole])
-            return
-        for data in sse_data(text):
-            if data.startswith("[DONE]"):
-                yield {"type": "[DONE]"}
-            elif data:
-                yield mapping(json.loads(data))
 
     def error_in(self, event: Json) -> Any:
         return event.get("error")
@@ -103,66 +101,35 @@ class Api(ABC):
         """Add a whole reply, or one event of a stream, and mark the draft complete at its end."""
 
 
-class ChatApi(Api):
-    """An endpoint whose exchanges are also the rounds of a trace."""
+def _events(content_type: str, body: bytes) -> Iterator[Json]:
+    """A whole reply is one event. The body decides the framing, as servers mislabel it."""
+    if content_type.startswith(AWS_EVENT_STREAM):
+        yield from _aws_events(body)
+        return
+    text = body.decode("utf-8-sig", "replace").lstrip()
+    if text.startswith(("{", "[")):
+        for document in json_documents(text):
+            yield from objects(document if isinstance(document, list) else [document])
+        return
+    for data in sse_data(text):
+        if data.startswith("[DONE]"):
+            yield {"type": "[DONE]"}
+        elif data:
+            yield mapping(json.loads(data))
 
-    conversation_field: str
-    is_round = True
-    # Top-level fields that are not parameters, besides the model and the conversation.
-    content_fields: tuple[str, ...] = ("tools",)
 
-    def read_request(
-        self, endpoint: str, body: Json, earlier: ModelRequest | None = None
-    ) -> ModelRequest:
-        items = body.get(self.conversation_field)
-        messages = [
-            message
-            for item in (items if isinstance(items, list) else [items])
-            if item is not None
-            for message in self.read_item(item if isinstance(item, dict) else _said(item))
-        ]
-        system = self.read_system(body)
-        if earlier is None or _is_only_system(earlier):
-            opening = next((n for n, m in enumerate(messages) if m.role != "system"), len(messages))
-            prompts = [earlier.system if earlier else system, *(m.text for m in messages[:opening])]
-            system, messages = "\n\n".join(filter(None, prompts)), messages[opening:]
+def _aws_events(body: bytes) -> Iterator[Json]:
+    for headers, payload in split_aws_events(body):
+        kind = headers.get(":event-type")
+        if kind is None:
+            problem = headers.get(":exception-type") or headers.get(":error-code")
+            raise BadReply(f"{problem}: {headers.get(':error-message') or _error_in(payload)}")
+        event = json.loads(payload)
+        # InvokeModel wraps the events of the model's own API.
+        if kind == "chunk":
+            yield mapping(json.loads(base64.b64decode(string(dig(event, "bytes")))))
         else:
-            system = system or earlier.system
-        return ModelRequest(
-            model=self.model(endpoint, body),
-            system=system,
-            tools=tuple(self.read_tools(body)),
-            parameters=without(body, "model", self.conversation_field, *self.content_fields),
-            messages=tuple(messages),
-            earlier=earlier,
-            previous_response_id=string(body.get("previous_response_id")) or None,
-        )
-
-    def read_system(self, body: Json) -> str:
-        """A system prompt that stands outside the conversation."""
-        return ""
-
-    @abstractmethod
-    def read_tools(self, body: Json) -> Iterator[Tool]: ...
-
-    @abstractmethod
-    def read_item(self, item: Json) -> Iterator[Message]: ...
-
-
-def tool_from(spec: Any, schema: Any) -> Tool:
-    """A provider's own tool may have a type and no name."""
-    name = string(dig(spec, "name")) or string(dig(spec, "type"))
-    return Tool(
-        name, string(dig(spec, "description")), schema if isinstance(schema, dict) else None
-    )
-
-
-def _said(text: Any) -> Json:
-    return {"role": "user", "content": text}
-
-
-def _is_only_system(request: ModelRequest) -> bool:
-    return request.earlier is None and not request.messages
+            yield {kind: event}
 
 
 def _error_in(body: bytes) -> str:

@@ -45,6 +45,8 @@ class Draft:
     finish_reason: str | None = None
     id: str | None = None
     model: str | None = None
+    # Counts as the API names them, for a stream that gives them in several events.
+    usage: dict[str, Any] = field(default_factory=dict)
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int = 0
@@ -59,6 +61,14 @@ class Draft:
         self.calls.append(started)
         self.open_calls[position] = started
         return started
+
+    def add(self, position: Hashable, part: str | AskedCall | ToolReply) -> None:
+        if isinstance(part, str):
+            self.text.append(part)
+        elif isinstance(part, AskedCall):
+            self.start_call(position, part)
+        else:
+            self.results.append(part)
 
     def continue_call(self, position: Hashable, piece: Any) -> None:
         if position not in self.open_calls:

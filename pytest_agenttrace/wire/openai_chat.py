@@ -1,11 +1,11 @@
 """OpenAI Chat Completions, as served by OpenAI, Azure and the many compatible servers."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from pytest_agenttrace.trace.messages import AskedCall, Message, Tool, ToolReply
-from pytest_agenttrace.wire.api import ChatApi, Layout, tool_from
+from pytest_agenttrace.wire.api import Layout
+from pytest_agenttrace.wire.chat import ChatApi, tool_from
 from pytest_agenttrace.wire.draft import BadReply, Draft, describe_error
 from pytest_agenttrace.wire.values import (
     Json,
@@ -19,21 +19,17 @@ from pytest_agenttrace.wire.values import (
     text_in,
 )
 
-AZURE_DEPLOYMENT = r"(?:/deployments/[^/]+)?"
+AZURE_DEPLOYMENT = r"(?:/deployments/(?P<model>[^/]+))?"
 
 
 class OpenAIChat(ChatApi):
     name = "openai-chat"
-    path = AZURE_DEPLOYMENT + "/chat/completions"
+    path = AZURE_DEPLOYMENT + "/(?:chat|agents)/completions"
     needs = ("messages",)
     conversation_field = "messages"
     content_fields = ("tools", "functions")
     layout = Layout(
-        descriptions=(
-            "tools.*.function.description",
-            "tools.*.custom.description",
-            "functions.*.description",
-        ),
+        descriptions=("tools.*.function|custom.description", "functions.*.description"),
         schemas=(
             "tools.*.function.parameters",
             "functions.*.parameters",
@@ -43,15 +39,11 @@ class OpenAIChat(ChatApi):
         item_prompts=("role=system|developer.content", "role=system|developer.content.*.text"),
         blocks="tool_calls",
         call_ids=("id",),
-        call_names=("function.name", "custom.name"),
+        call_names=("function|custom.name",),
         result_ids=("role=tool.tool_call_id",),
-        result_names=("role=function.name",),
+        result_names=("role=tool|function.name|tool_name",),
         result_values=("role=tool|function.content", "role=tool.content.*.text"),
     )
-
-    def model(self, endpoint: str, body: Json) -> str | None:
-        deployment = re.match("/deployments/([^/]+)", endpoint)
-        return super().model(endpoint, body) or (deployment[1] if deployment else None)
 
     def read_tools(self, body: Json) -> Iterator[Tool]:
         tools = [tool.get("function") or tool.get("custom") or tool for tool in _offered(body)]

@@ -16,7 +16,8 @@ def rewrite(value: Any, paths: Iterable[str], change: Callable[[Any], Any]) -> A
 
 def find(value: Any, paths: Iterable[str]) -> list[Any]:
     found: list[Any] = []
-    rewrite(value, paths, lambda item: found.append(item) or item)  # type: ignore[func-returns-value]
+    for path in paths:
+        _rewrite(value, _steps(path), found.append)
     return found
 
 
@@ -35,12 +36,12 @@ def _rewrite(value: Any, steps: tuple[str, ...], change: Callable[[Any], Any]) -
         return _rewrite(value, rest, change)
     if not isinstance(value, dict):
         return value
-    if step in value:
-        changed = {**value, step: _rewrite(value[step], rest, change)}
-        if changed[step] is DROP:
-            del changed[step]
-        return changed
     field, is_filter, wanted = step.partition("=")
-    if is_filter and value.get(field) in wanted.split("|"):
-        return _rewrite(value, rest, change)
+    if is_filter:
+        return _rewrite(value, rest, change) if value.get(field) in wanted.split("|") else value
+    for field in step.split("|"):
+        if field in value:
+            value = {**value, field: _rewrite(value[field], rest, change)}
+            if value[field] is DROP:
+                del value[field]
     return value

@@ -1,15 +1,18 @@
 """The framings of streamed replies: server-sent events, JSON lines and AWS event streams."""
 
+import json
 import re
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 AWS_EVENT_STREAM = "application/vnd.amazon.eventstream"
 
 # Not str.splitlines, which also splits at characters that JSON text may hold, such as U+2028.
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_NOT_SPACE = re.compile(r"\S")
+_DECODER = json.JSONDecoder()
 _LENGTHS = struct.Struct(">II")
 _CHECKSUM_SIZE = 4
 _PRELUDE_SIZE = _LENGTHS.size + _CHECKSUM_SIZE
@@ -32,8 +35,12 @@ def sse_data(text: str) -> Iterator[str]:
             data = []
 
 
-def json_lines(text: str) -> list[str]:
-    return [line for line in _LINE_END.split(text) if line.strip()]
+def json_documents(text: str) -> Iterator[Any]:
+    """One JSON document, or one after another. Raises ValueError on reaching a broken one."""
+    position = 0
+    while start := _NOT_SPACE.search(text, position):
+        document, position = _DECODER.raw_decode(text, start.start())
+        yield document
 
 
 def split_aws_events(body: bytes) -> Iterator[AwsEvent]:

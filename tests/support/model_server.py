@@ -9,13 +9,27 @@ import threading
 from collections import deque
 from http.server import BaseHTTPRequestHandler
 
-from tests.support.apis import openai_chat
+from tests.support.apis import (
+    anthropic,
+    bedrock,
+    embeddings,
+    gemini,
+    ollama,
+    openai_chat,
+    responses,
+)
 from tests.support.replies import Raw, ask, http_error, raw, say
 
 __all__ = ["ModelServer", "ask", "http_error", "raw", "say"]
 
 FORMATS = {
-    "/chat/completions": openai_chat,
+    "/responses": responses,
+    "/embeddings": embeddings,
+    "/v1/messages|awPredict|/invoke": anthropic,
+    "/invoke-with-response-stream": bedrock.WrappedAnthropic,
+    "enerateContent": gemini,
+    "/converse|/converse-stream": bedrock,
+    "/api/chat": ollama,
 }
 
 
