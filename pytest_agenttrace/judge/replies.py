@@ -117,4 +117,4 @@ def _is_quoted(item: dict[str, Any], scale: Scale, run: str) -> bool:
 
 def _letters(text: str) -> str:
     """What is left of a text however it was quoted, escaped or indented."""
-    return re.sub(r"\\+(?:u00..|[nrt])|[\W_]", "", text).casefold()
+    return re.sub(r"\\++(?:u[0-9a-f]{4}|[bfnrt])?|[^a-z0-9]", "", text.lower())

@@ -110,15 +110,18 @@ class _Writer:
                 yield (f"{indent}Agent {_name(node.name)} runs.",)
             else:
                 yield from self._round(node, indent)
-            inside_a_tool = isinstance(node, ToolCall)
-            yield from self._nodes(node.children, indent + "  " * inside_a_tool)
+            for child in node.children:
+                inside_a_tool = isinstance(node, ToolCall) or (
+                    isinstance(node, ModelCall) and not isinstance(child, ToolCall)
+                )
+                yield from self._nodes([child], indent + "  " * inside_a_tool)
             if not isinstance(node, ToolCall) and node.error:
                 yield f"{indent}Error: ", _text(node.error)
 
     def _round(self, call: ModelCall, indent: str) -> Iterator[_Line]:
         if call.user_input is not None:
             yield f"{indent}{'Task' if indent else 'User'}: ", _text(call.user_input)
-        text = or_else(call.maybe_text, "")
+        text = or_else(call.maybe_text, "") or ""
         is_answer = call is self.trace.seen_model_calls[-1] and text == self.trace.maybe_output
         if text.strip() and not is_answer:
             yield f"{indent}Agent said: ", _text(text)

@@ -70,6 +70,16 @@ def test_a_sub_agent_cannot_vouch_for_its_own_figure_or_its_callers():
     assert loose(step, answer="555, 777 and 850") == ["555", "777"]
 
 
+def test_nor_can_a_model_that_ran_inside_one_of_two_parallel_calls():
+    trace = trace_of(
+        [did("a", task="555", result="777"), did("b", result="850")], answer="555 and 777 of 850"
+    )
+    asking, answering = trace.roots
+    inner = ModelCall(3, user_input="555", maybe_text="777")
+    trace = replace(trace, roots=(replace(asking, children=(*asking.children, inner)), answering))
+    assert [figure.text for figure in ungrounded(prompted(trace))] == ["555", "777"]
+
+
 def test_an_earlier_turns_results_count_and_its_answers_do_not():
     earlier = ModelRequest(
         messages=(

@@ -42,17 +42,32 @@ class Sources:
         sources._add_nodes(trace.roots, frozenset())
         return sources
 
-    def _add_nodes(self, nodes: Iterable[Node], handed_down: frozenset[Value]) -> None:
+    def _add_nodes(self, nodes: Sequence[Node], handed_down: frozenset[Value]) -> None:
         """`handed_down` is what models wrote in the arguments of the calls around these nodes."""
         for node in nodes:
-            written = handed_down
             if isinstance(node, ToolCall):
-                arguments = or_else(node.maybe_args, None) or or_else(node.maybe_raw_args, "")
-                written |= _values_in(arguments)
-                self._add_result(node, written)
+                self._add_calls([node], [], handed_down)
             elif isinstance(node, ModelCall):
-                self._add_request(node, written)
-            self._add_nodes(node.children, written)
+                self._add_request(node, handed_down)
+                calls = [child for child in node.children if isinstance(child, ToolCall)]
+                others = [child for child in node.children if not isinstance(child, ToolCall)]
+                self._add_calls(calls, others, handed_down)
+            else:
+                self._add_nodes(node.children, handed_down)
+
+    def _add_calls(
+        self, calls: list[ToolCall], inside_any: list[Node], handed_down: frozenset[Value]
+    ) -> None:
+        """`inside_any` ran inside one of these calls, and the trace cannot tell which."""
+        said_in_any = _said(inside_any)
+        all_arguments = set(handed_down)
+        for call in calls:
+            sent = or_else(call.maybe_args, None) or or_else(call.maybe_raw_args, "")
+            arguments = handed_down | _values_in(sent)
+            all_arguments |= arguments
+            self._add_result(call, arguments, said_in_any | _said(call.children))
+            self._add_nodes(call.children, arguments)
+        self._add_nodes(inside_any, frozenset(all_arguments))
 
     def _add_request(self, call: ModelCall, written: frozenset[Value]) -> None:
         self._add_text(call.user_input or "", written)
@@ -76,15 +91,14 @@ class Sources:
             if not written:
                 self._read.add(text)
 
-    def _add_result(self, call: ToolCall, arguments: frozenset[Value]) -> None:
+    def _add_result(
+        self, call: ToolCall, arguments: frozenset[Value], said: frozenset[Value]
+    ) -> None:
         error = or_else(call.maybe_error, None)
         self._add_text(error or "", arguments)
         if isinstance(call.maybe_result, Missing):
             self.gap = self.gap or (None if error else call.maybe_result)
             return
-        # A sub-agent's reply is a tool's result, yet a model wrote it.
-        rounds = (node for node in walk(call.children) if isinstance(node, ModelCall))
-        said = _values_in([or_else(node.maybe_text, "") for node in rounds])
         echoes = said | arguments
         for key, item, in_row in _items(call.maybe_result):
             if isinstance(item, list):
@@ -99,6 +113,12 @@ def history(trace: Trace) -> list[Message]:
     """The conversation that the run's first round was sent."""
     first = next(iter(trace.seen_model_calls), None)
     return first.request.conversation() if first and first.request else []
+
+
+def _said(nodes: Iterable[Node]) -> frozenset[Value]:
+    """A sub-agent's reply comes back as a tool's result, yet a model wrote it."""
+    rounds = (node for node in walk(nodes) if isinstance(node, ModelCall))
+    return _values_in([or_else(node.maybe_text, "") for node in rounds])
 
 
 def _items(document: Any) -> Iterator[tuple[str, Any, bool]]:
