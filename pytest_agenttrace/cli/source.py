@@ -43,7 +43,7 @@ def string(text: str) -> str:
 
 
 def value_pattern(value: Any, needs: set[str], depth: int = 0) -> Code:
-    """A pattern for exactly this value; `ANY`, noted in `needs`, for parts that cannot be written."""
+    """A pattern for exactly this value; `ANY`, noted in `needs`, where none can be written."""
     if isinstance(value, list) and depth < MAX_DEPTH:
         return Code("[", [value_pattern(item, needs, depth + 1) for item in value], "]")
     if isinstance(value, dict) and depth < MAX_DEPTH and is_public(list(value)):

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from pytest_agenttrace import redaction
 from pytest_agenttrace.errors import UsageError
 from pytest_agenttrace.expect.stored import load_traces
 from pytest_agenttrace.trace.drawing.text import counted
@@ -17,7 +16,6 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read_runs(args: argparse.Namespace) -> tuple[dict[int, Trace], int]:
     """The chosen runs by number, and how many the file holds."""
-    redaction.refresh()
     runs = {number: view.trace for number, view in enumerate(load_traces(args.file), 1)}
     if args.run is None:
         return runs, len(runs)

@@ -19,6 +19,10 @@ class Assignment:
 
     def add(self, call: int, kind: Kind) -> int | None:
         """Place a call. Returns the call that lost its place, or this one if it has none."""
+        if kind and self.room[kind[0]]:
+            self._move(kind, kind[0], 1)
+            self._note(call, kind)
+            return None
         # For each member reached: the kind that would move to it, and the member it would leave.
         moves: dict[int, tuple[Kind, int | None]] = {}
         holders: dict[Kind, int] = {}
@@ -38,9 +42,12 @@ class Assignment:
             if source is not None:
                 self._move(moving, source, -1)
             member = source
+        self._note(call, kind)
+        return evicted
+
+    def _note(self, call: int, kind: Kind) -> None:
         self._of_kind[kind].append(call)
         self.placed[call] = None
-        return evicted
 
     def _find_room(
         self, kind: Kind, moves: dict[int, tuple[Kind, int | None]], holders: dict[Kind, int]

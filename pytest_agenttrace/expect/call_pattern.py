@@ -12,6 +12,8 @@ from pytest_agenttrace.trace.nodes import ToolCall
 
 Fit = bool | Missing
 
+_NO_RESULT = "a failed call returns nothing. Read `.error` on the call that assert_called() gives."
+
 
 class Pattern(NotAValue):
     """Describes calls. It checks nothing until an assertion is given it."""
@@ -78,12 +80,16 @@ class CallPattern(Pattern):
         __tracebackhide__ = True
         if self.result:
             raise UsageError(f"{self!r} already says what it returns.")
+        if self.fails:
+            raise UsageError(f"{self!r}: {_NO_RESULT}")
         result = compile_named(shape, f"call({self.name!r}).returning(...)")
         return CallPattern(self.name, self.args, self.exact, self.fails, (result,))
 
     def _ending(self, *, fails: bool) -> "CallPattern":
         if self.fails is (not fails):
             raise UsageError(f"{self!r} cannot both succeed and fail.")
+        if fails and self.result:
+            raise UsageError(f"{self!r}: {_NO_RESULT}")
         return CallPattern(self.name, self.args, self.exact, fails, self.result)
 
     def fit(self, call: ToolCall, doubt: bool = False, defaults: Mapping[str, Any] = {}) -> Fit:
@@ -96,7 +102,7 @@ class CallPattern(Pattern):
         fit = self._args_fit(call.maybe_args, doubt, defaults) if self.args or self.exact else True
         if fit is False or (self.fails is None and not self.result):
             return fit
-        fits = (fit, self.outcome_fit(call, doubt), self.result_fit(call, doubt))
+        fits = (fit, self.outcome_fit(call), self.result_fit(call, doubt))
         return False if False in fits else next((each for each in fits if each is not True), True)
 
     def _args_fit(self, sent: Any, doubt: bool, defaults: Mapping[str, Any]) -> Fit:
@@ -112,11 +118,11 @@ class CallPattern(Pattern):
                 return False
         return not self.exact or sent.keys() <= self.args.keys()
 
-    def outcome_fit(self, call: ToolCall, doubt: bool = False) -> Fit:
+    def outcome_fit(self, call: ToolCall) -> Fit:
         error = call.maybe_error
         if self.fails is None:
             # The text of an error is not something that the tool returned.
-            return doubt or not (self.result and isinstance(error, str))
+            return not (self.result and isinstance(error, str))
         return error if isinstance(error, Missing) else self.fails is (error is not None)
 
     def result_fit(self, call: ToolCall, doubt: bool = False) -> Fit:

@@ -59,7 +59,7 @@ def never_matched(search: Search, pattern: Pattern) -> str:
     return f"{pattern!r}: expected a call, but {called_instead(search)}{hint}"
 
 
-def closest(search: Search, pattern: Pattern, among: Iterable[int], aim: str = "") -> str | None:
+def closest(search: Search, pattern: Pattern, among: Iterable[int]) -> str | None:
     """Sets the pattern against the most similar of these calls; None if all are to other tools."""
     choices = list(call_patterns(pattern))
     calls = search.calls
@@ -83,7 +83,7 @@ def closest(search: Search, pattern: Pattern, among: Iterable[int], aim: str = "
         subject = f"call {index + 1}"
     first, others = found[0], found[1:]
     return (
-        f"{printable(nearest.name)}: expected {first.expected}{aim}, but {subject} {first.actual}"
+        f"{printable(nearest.name)}: expected {first.expected}, but {subject} {first.actual}"
         + row("expected", repr(nearest))
         + _marked(index, calls[index], found)
         + rows(

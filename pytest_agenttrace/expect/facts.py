@@ -1,7 +1,7 @@
 """The members of the view that users hold. Each read reflects the run so far."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from pytest_agenttrace.errors import UsageError
 from pytest_agenttrace.expect.explain import count_of_calls
@@ -10,7 +10,7 @@ from pytest_agenttrace.expect.patterns import tool_name
 from pytest_agenttrace.expect.spelling import check_tool_name
 from pytest_agenttrace.trace.messages import Tool
 from pytest_agenttrace.trace.model import Outcome, Trace
-from pytest_agenttrace.trace.nodes import ModelCall, Node, ToolCall
+from pytest_agenttrace.trace.nodes import AgentRun, ModelCall, Node, ToolCall, Usage
 
 if TYPE_CHECKING:
     from pytest_agenttrace.diff.baseline import Baseline
@@ -94,7 +94,7 @@ class Facts:
         return self.trace.model_calls
 
     @property
-    def usage(self) -> Any:
+    def usage(self) -> Usage:
         """Tokens and cost over all model calls."""
         __tracebackhide__ = True
         return self.trace.usage
@@ -122,7 +122,7 @@ class Facts:
         return self.trace.outcome
 
     @property
-    def agents(self) -> Any:
+    def agents(self) -> list[AgentRun]:
         __tracebackhide__ = True
         return self.trace.agents
 

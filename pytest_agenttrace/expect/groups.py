@@ -22,9 +22,10 @@ GAP = Gap()
 class Group(Pattern):
     word = ""
 
-    def __init__(self, members: Sequence[Pattern]) -> None:
-        self.members = members
-        self.depth = 1 + max([member.depth for member in members])
+    def __init__(self, members: Sequence[Pattern], names: Sequence[str] = ()) -> None:
+        """`names` is set where every member is a tool's name and no more."""
+        self.members, self.names = members, names
+        self.depth = 1 if names else 1 + max([member.depth for member in members])
         if self.depth > MAX_DEPTH:
             raise UsageError(f"{self.word}(): patterns are nested more than {MAX_DEPTH} deep.")
 

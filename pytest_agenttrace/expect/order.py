@@ -1,15 +1,33 @@
 """Assertions on the order of calls."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 from pytest_agenttrace.expect import explain
 from pytest_agenttrace.expect.call_pattern import Pattern
 from pytest_agenttrace.expect.explain_sequence import explain_stuck
+from pytest_agenttrace.expect.groups import AnyOrder
+from pytest_agenttrace.expect.patterns import are_names
 from pytest_agenttrace.expect.search import Search, TooMuchWork, decide
 from pytest_agenttrace.expect.sequence import Matcher
 from pytest_agenttrace.trace.evidence import Missing, known
 from pytest_agenttrace.trace.model import Trace
+
+
+def names_that_match(trace: Trace, written: Sequence[object]) -> set[str] | None:
+    """A short cut for the commonest assertion: names alone, in order or in any order.
+
+    None is no verdict.
+    """
+    if trace.calls_gap or not written:
+        return None
+    if are_names(written):
+        return set(written) if [call.name for call in trace.seen_calls] == list(written) else None
+    if len(written) == 1 and type(written[0]) is AnyOrder and written[0].names:
+        called = Counter([call.name for call in trace.seen_calls])
+        return set(called) if called.items() == Counter(written[0].names).items() else None
+    return None
 
 
 def check_calls(trace: Trace, patterns: Sequence[Pattern]) -> None:

@@ -1,9 +1,10 @@
-"""The functions that users write patterns with. Each refuses a pattern that cannot mean anything."""
+"""The functions that users write patterns with. Each refuses one that cannot work."""
 
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from types import EllipsisType
-from typing import Any
+from typing import Any, TypeGuard
 
 from pytest_agenttrace.errors import UsageError
 from pytest_agenttrace.expect.call_pattern import CallPattern, Pattern, compile_named
@@ -20,8 +21,6 @@ from pytest_agenttrace.expect.values import SCALARS
 from pytest_agenttrace.trace.nodes import ToolCall
 
 Written = str | Pattern | EllipsisType
-
-_NO_ARGS: dict[str, Any] = {}
 
 
 def call(name: str, args: Mapping[str, Any] | None = None, /, **more_args: Any) -> CallPattern:
@@ -49,6 +48,8 @@ def call(name: str, args: Mapping[str, Any] | None = None, /, **more_args: Any) 
 def any_order(*patterns: Written) -> Pattern:
     """All of these, next to each other, in any order. With `...`, other calls may come between."""
     __tracebackhide__ = True
+    if patterns and are_names(patterns):
+        return AnyOrder(list(map(_by_name, patterns)), patterns)
     return AnyOrder(read_some(patterns, "any_order()"))
 
 
@@ -102,9 +103,20 @@ def tool_name(name: object, place: str) -> str:
     raise UsageError(f"{place} takes a tool's name, not {reprlib.repr(name)}.{_advice(name)}")
 
 
-def read(written: Iterable[object], place: str) -> list[Pattern]:
+def read(written: Sequence[object], place: str) -> list[Pattern]:
     __tracebackhide__ = True
+    if are_names(written):
+        return list(map(_by_name, written))
     return [each if type(each) is CallPattern else _read_one(each, place) for each in written]
+
+
+def are_names(written: Sequence[object]) -> TypeGuard[Sequence[str]]:
+    return {str}.issuperset(map(type, written)) and all(written)
+
+
+@lru_cache(maxsize=4096)
+def _by_name(name: str) -> CallPattern:
+    return CallPattern(name, {})
 
 
 def read_some(written: Sequence[object], place: str) -> list[Pattern]:
@@ -128,7 +140,7 @@ def read_singles(written: Sequence[object], place: str) -> list[Pattern]:
 def _read_one(written: object, place: str) -> Pattern:
     __tracebackhide__ = True
     if isinstance(written, str) and written:
-        return CallPattern(written if type(written) is str else str.__str__(written), _NO_ARGS)
+        return _by_name(str.__str__(written))
     if isinstance(written, Pattern):
         return written
     if written is ...:

@@ -114,7 +114,9 @@ def _against_schema(tool: Tool, args: dict[str, Any]) -> Iterator[Finding]:
     from referencing.exceptions import Unresolvable
 
     if tool.schema is None:
-        yield Missing(f"The trace holds no schema for the tool {printable(tool.name)}.")
+        # A described tool with no schema takes no arguments. A bare name says nothing.
+        if args or not tool.description:
+            yield Missing(f"The trace holds no schema for the tool {printable(tool.name)}.")
         return
     try:
         error = best_match(_validator(json.dumps(tool.schema, default=dict)).iter_errors(args))

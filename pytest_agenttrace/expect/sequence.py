@@ -7,12 +7,12 @@ is ever made, so none has to be taken back.
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from itertools import islice
 
 from pytest_agenttrace.expect import places
 from pytest_agenttrace.expect.call_pattern import CallPattern, Pattern
 from pytest_agenttrace.expect.groups import (
     GAP,
+    AnyOrder,
     Group,
     OneOf,
     Parallel,
@@ -24,7 +24,7 @@ from pytest_agenttrace.expect.groups import (
 )
 from pytest_agenttrace.expect.places import Places
 from pytest_agenttrace.expect.search import FEW, Search
-from pytest_agenttrace.expect.unordered import Unordered
+from pytest_agenttrace.expect.unordered import Unordered, first_come_fits
 from pytest_agenttrace.trace.evidence import Missing
 
 
@@ -38,13 +38,9 @@ class Matcher:
 
     def stuck(self) -> tuple[int, Places] | None:
         """None for a match. Else the pattern that cannot go on, and the places it was tried at."""
-        patterns, fits = self.patterns, self.search.fits
-        done = 0
-        for pattern in islice(patterns, self.size):
-            if type(pattern) is not CallPattern or not fits(pattern, done):
-                break
-            done += 1
-        starts = 1 << done
+        patterns = self.patterns
+        done, place = self._plain_opening()
+        starts = 1 << place
         for number in range(done, len(patterns)):
             before_gap = number + 1 < len(patterns) and patterns[number + 1] is GAP
             ends = self.advance(patterns[number], starts, before_gap and not self.reserved)
@@ -52,6 +48,18 @@ class Matcher:
                 return number, starts
             starts = ends
         return None if starts >> self.size else (len(patterns), starts)
+
+    def _plain_opening(self) -> tuple[int, int]:
+        """How many patterns and calls match at first sight. Each has only one place to end."""
+        fits, place = self.search.fits, 0
+        for number, pattern in enumerate(self.patterns):
+            if type(pattern) is CallPattern and place < self.size and fits(pattern, place):
+                place += 1
+            elif type(pattern) is AnyOrder and first_come_fits(pattern, self.search, place):
+                place += len(pattern.members)
+            else:
+                return number, place
+        return len(self.patterns), place
 
     def advance(self, pattern: Pattern, starts: Places, first_will_do: bool = False) -> Places:
         self.search.spend(1 + (self.size >> 12))
@@ -170,7 +178,7 @@ class Matcher:
         return places.from_sorted(sorted(ends))
 
     def _groups_in_any_order(self, group: Group, starts: Places) -> Places:
-        """Tracks how often each member has been used. Only this can reach the limit on steps fast."""
+        """Tracks each member's uses. The problem is NP-hard: the limit on steps bounds it."""
         members = [counted(member) for member in group.members]
         least = [at_least for _, at_least, _ in members]
         fresh = {(0,) * len(members): starts}

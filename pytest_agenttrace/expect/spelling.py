@@ -37,16 +37,16 @@ def check_tool_name(trace: Trace, name: str) -> None:
     __tracebackhide__ = True
     if any(call.name == name for call in trace.seen_calls):
         return
-    if name.startswith("transfer_to_") or name == "final_result":
+    if name in or_else(trace.maybe_tools_offered, {}):
+        return
+    if name in trace.control_tools:
         raise Misspelt(
             f"{name}: handoff and output tools are not among a trace's calls. "
             "Assert on `handoffs` or `output`."
         )
-    if name in or_else(trace.maybe_tools_offered, {}):
-        return
     if re.search(r"[*?()|,]", name):
         raise Misspelt(f"{name!r} is taken as one tool's whole name, and no tool has that name.")
-    if meant := _near_miss(name, names_in(trace)):
+    if meant := _near_miss(name, {*names_in(trace), *trace.control_tools}):
         raise Misspelt(
             f"{name}: no such tool was offered.{printable(meant)}\n"
             f"If the name is right, write: assert {name!r} not in agent_trace.tool_names"

@@ -104,6 +104,27 @@ class Unordered:
         return None
 
 
+def first_come_fits(group: Group, search: Search, start: int) -> bool:
+    """Success is proof of a match. Failure proves nothing, and the full search follows."""
+    waiting = defaultdict(list)
+    for member in group.members:
+        if type(member) is not CallPattern:
+            return False
+        waiting[member.name].append(member)
+    end = start + len(group.members)
+    if end > len(search.calls) or max(map(len, waiting.values())) > 2 * FEW:
+        return False
+    for call in range(start, end):
+        members = waiting[search.calls[call].name]
+        for number, member in enumerate(members):
+            if search.fits(member, call):
+                del members[number]
+                break
+        else:
+            return False
+    return True
+
+
 def _merged(group: Group) -> tuple[list[Member], bool]:
     merged: dict[Hashable, Member] = {}
     has_gap = False

@@ -15,7 +15,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal
 
 from pytest_agenttrace.errors import UsageError
-from pytest_agenttrace.expect.shapes import Shape
+from pytest_agenttrace.expect.shapes import Shape, spelled_in
 
 Test = Callable[[Any, bool], bool]
 
@@ -100,9 +100,10 @@ _SCALARS: dict[Any, Test] = {
 def _test_for(kind: Any, typed_dicts: dict[type, Test]) -> Test:
     origin, parts = typing.get_origin(kind) or kind, typing.get_args(kind)
     if not parts and origin in _SCALARS:
-        return _SCALARS[origin]
+        return partial(_or_as_spelled, _SCALARS[origin])
     if origin is Literal:
-        return partial(_is_one_of, [getattr(part, "value", part) for part in parts])
+        allowed = [getattr(part, "value", part) for part in parts]
+        return partial(_or_as_spelled, partial(_is_one_of, allowed))
     if origin in (typing.Union, UnionType):
         choices = [_test_for(part, typed_dicts) for part in parts]
         return lambda value, lax: any(choice(value, lax) for choice in choices)
@@ -116,6 +117,10 @@ def _test_for(kind: Any, typed_dicts: dict[type, Test]) -> Test:
         return typed_dicts.get(kind) or _typed_dict_test(kind, typed_dicts)
     _adapter(kind)  # A type that cannot be validated is refused now, not at the first call.
     return lambda value, lax: _parse(kind, value, strict=not lax) is not _INVALID
+
+
+def _or_as_spelled(test: Test, value: Any, lax: bool) -> bool:
+    return test(value, lax) or (lax and test(spelled_in(value), lax))
 
 
 def _is_one_of(choices: list[Any], value: Any, lax: bool) -> bool:

@@ -122,7 +122,10 @@ def leaves(pattern: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """The scalars and shapes in a pattern, with the way to each."""
     if type(pattern) in (dict, list):
         for key, item in pattern.items() if type(pattern) is dict else enumerate(pattern):
-            yield from leaves(item, (*path, key))
+            if type(item) in SCALARS:
+                yield (*path, key), item
+            else:
+                yield from leaves(item, (*path, key))
     else:
         yield path, pattern
 
@@ -131,7 +134,7 @@ def key_of(pattern: Any) -> Hashable:
     """Equal for patterns that match the same values."""
     kind = type(pattern)
     if kind is dict:
-        return kind, *[(key, key_of(item)) for key, item in pattern.items()]
+        return kind, *pattern, *map(key_of, pattern.values())
     if kind is list:
         return kind, *map(key_of, pattern)
     return kind, pattern.key if kind is Shape else pattern
