@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from pytest_agenttrace.expect.patterns import any_order, call, one_of, parallel, repeat
     from pytest_agenttrace.expect.stored import load_trace, load_traces
     from pytest_agenttrace.expect.view import TraceView
+    from pytest_agenttrace.judge.judge import Judge
+    from pytest_agenttrace.judge.verdict import JudgeError, Verdict
     from pytest_agenttrace.plugin.capture import capture
     from pytest_agenttrace.recording.tools import AgentTools
     from pytest_agenttrace.trace.model import Trace
@@ -27,6 +29,8 @@ __all__ = [
     "AgentTraceError",
     "BudgetSpent",
     "FileError",
+    "Judge",
+    "JudgeError",
     "MissingEvidence",
     "ModelCall",
     "ReplayMiss",
@@ -35,6 +39,7 @@ __all__ = [
     "Trace",
     "TraceView",
     "UsageError",
+    "Verdict",
     "any_order",
     "call",
     "capture",
@@ -52,6 +57,8 @@ _NAMES_BY_MODULE = {
     "expect.patterns": "any_order call one_of parallel repeat",
     "expect.stored": "load_trace load_traces",
     "expect.view": "TraceView",
+    "judge.judge": "Judge",
+    "judge.verdict": "JudgeError Verdict",
     "plugin.capture": "capture",
     "recording.tools": "AgentTools",
     "trace.model": "Trace",

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from pytest_agenttrace.errors import did_you_mean
 
 Mode = Literal["auto", "replay", "record", "live"]
+WRITING_MODES = ("auto", "record")
 KeyKind = Literal["structural", "exact"]
 
 

@@ -67,9 +67,8 @@ class Attempt:
             if self.marker.mode == "live" and self.mode == "replay":
                 reason = "marked live, and the agenttrace mode is replay"
                 raise pytest.skip.Exception(reason, _use_item_location=True)
-            named = self.marker.cassette
-            file = "" if named else self.suite.file_name(self.item.path)
-            self.own = self.start_run(file, named or name_in_file(self.item))
+            file, name = self.suite.file_name(self.item.path), name_in_file(self.item)
+            self.own = self.start_run(file, name, named_cassette=self.marker.cassette)
             self.runs.insert(0, self.own)
         return self.own
 

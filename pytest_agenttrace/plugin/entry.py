@@ -7,7 +7,6 @@ import pytest
 from pytest_agenttrace.plugin import hookspecs, options
 from pytest_agenttrace.plugin.credentials import ImportCredentials
 from pytest_agenttrace.plugin.fixture_runs import FixtureRuns
-from pytest_agenttrace.plugin.fixtures import agent_tools, agent_trace
 from pytest_agenttrace.plugin.lifecycle import Lifecycle
 from pytest_agenttrace.plugin.marker import MARKER_HELP
 from pytest_agenttrace.plugin.results import RESULTS, Results
@@ -15,7 +14,7 @@ from pytest_agenttrace.plugin.shared_captures import SharedCaptures
 from pytest_agenttrace.plugin.suite import SUITE, Suite
 from pytest_agenttrace.plugin.summary import Summary
 
-__all__ = ["agent_tools", "agent_trace"]
+pytest_plugins = ["pytest_agenttrace.plugin.fixtures", "pytest_agenttrace.plugin.judge"]
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -38,11 +37,16 @@ def pytest_configure(config: pytest.Config) -> None:
     options.refuse_unknown_settings(config)
     config.addinivalue_line("markers", MARKER_HELP)
     suite = config.stash[SUITE] = Suite(config)
+    options.check_endpoints(suite.settings)
     lifecycle = Lifecycle(suite)
     plugins: list[object] = [suite, lifecycle, FixtureRuns(lifecycle)]
     credentials = ImportCredentials(config.rootpath, suite.settings, suite.mode())
     if credentials.needed:
         plugins.append(credentials)
+    if config.option.agenttrace_prune:
+        from pytest_agenttrace.plugin.prune import Prune
+
+        plugins.append(Prune(suite))
     if not suite.is_worker:
         results = config.stash[RESULTS] = Results()
         plugins += [results, SharedCaptures(suite, results), Summary(suite, results)]

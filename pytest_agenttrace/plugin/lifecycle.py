@@ -23,7 +23,7 @@ class Lifecycle:
 
     @pytest.hookimpl(wrapper=True, specname="pytest_runtest_setup")
     def pytest_runtest_setup_faults(self, item: pytest.Item) -> Generator[None]:
-        """After a clean set-up a fault waits for the body, so that the test fails and not errors."""
+        """After a clean set-up, a fault waits for the body: the test then fails, not errors."""
         __tracebackhide__ = True
         try:
             yield

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from pytest_agenttrace.errors import did_you_mean
+from pytest_agenttrace.errors import UsageError, did_you_mean
 from pytest_agenttrace.settings import Mode, Settings, parse_key, parse_mode
 
 _PREFIX = "agenttrace_"
@@ -83,6 +83,16 @@ def read_settings(config: pytest.Config) -> Settings:
     if key := getattr(config.option, "agenttrace_key", None):
         given["key"] = key
     return Settings(**given)
+
+
+def check_endpoints(settings: Settings) -> None:
+    if settings.model_urls or settings.record_hosts:
+        from pytest_agenttrace.wire.routes import check_settings
+
+        try:
+            check_settings(settings)
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
 
 
 def refuse_unknown_settings(config: pytest.Config) -> None:

@@ -16,7 +16,8 @@ class RunResult:
     """One run that the test asserted on: its own, or a `capture()`.
 
     `changed` holds the calls gained or lost per tool, or None if the calls are as they last were.
-    `export` is set for a capture that several tests share.
+    `export` and `old_baseline` are for a capture that several tests share. `lenders` are the cassettes that it
+    borrowed from and still needs, having saved none of its own.
     """
 
     file: str
@@ -25,7 +26,10 @@ class RunResult:
     trace: dict[str, Any]
     changed: dict[str, int] | None = None
     pinned: bool = False
+    rerecorded: bool = False
     export: str | None = None
+    old_baseline: str | None = None
+    lenders: list[str] = field(default_factory=list)
 
 
 @dataclass

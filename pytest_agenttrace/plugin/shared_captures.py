@@ -1,6 +1,7 @@
 """Saves each shared capture once every worker has reported on its tests."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from pytest_agenttrace.errors import AgentTraceError
 from pytest_agenttrace.plugin.result import Outcome, RunResult
 from pytest_agenttrace.plugin.results import Results
 from pytest_agenttrace.plugin.suite import Suite
+from pytest_agenttrace.settings import WRITING_MODES
 
 
 class SharedCaptures:
@@ -39,10 +41,12 @@ class SharedCaptures:
         passed = bool(outcomes) and "failed" not in outcomes and not cut_short
         run = used[-1][1]
         cassette = self._suite.store.cassette(run.file, run.name)
-        if run.mode in ("auto", "record"):
+        if run.mode in WRITING_MODES:
             cassette.adopt(self._suite.scratch / export, passed=passed)
         if passed and "passed" in outcomes:
-            baseline = self._suite.baseline(cassette)
+            old = next((Path(run.old_baseline) for _, run in used if run.old_baseline), None)
+            baseline = self._suite.baseline(cassette, lambda: old)
             if any(run.pinned for _, run in used):
                 baseline.approved()
-            self._suite.save_baseline(baseline, from_json(run.trace), run.mode)
+            new = any(run.rerecorded for _, run in used)
+            self._suite.save_baseline(baseline, from_json(run.trace), run.mode, rerecorded=new)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_agenttrace.plugin.options import forced_mode, read_settings
-from pytest_agenttrace.settings import Mode
+from pytest_agenttrace.settings import WRITING_MODES, Mode
 
 if TYPE_CHECKING:
     from pytest_agenttrace.diff.baseline import Baseline
@@ -80,14 +81,21 @@ class Suite:
     def _scratch(self) -> Path:
         return self.config.rootpath / ".agenttrace" / "scratch" / self.run_id
 
-    def baseline(self, cassette: Cassette) -> Baseline:
+    def baseline(self, cassette: Cassette, inherited: Callable[[], Path | None]) -> Baseline:
         from pytest_agenttrace.diff.baseline import Baseline
 
-        return Baseline(cassette.baseline_path, update=self.config.option.agenttrace_update)
+        return Baseline(
+            cassette.baseline_path,
+            update=self.config.option.agenttrace_update,
+            volatile_tools=self.settings.volatile_tools,
+            inherited=inherited,
+        )
 
-    def save_baseline(self, baseline: Baseline, trace: Trace, mode: Mode) -> None:
-        if trace.roots and (baseline.update or mode in ("auto", "record")):
-            baseline.save(trace)
+    def save_baseline(
+        self, baseline: Baseline, trace: Trace, mode: Mode, *, rerecorded: bool
+    ) -> None:
+        if trace.roots and (baseline.update or mode in WRITING_MODES):
+            baseline.save(trace, rerecorded=rerecorded)
 
     def fail_run(self, session: pytest.Session, reason: object) -> None:
         """For what goes wrong after the last test."""

@@ -45,7 +45,8 @@ class Summary:
         kinds = [f"{counts[kind]} {how}" for kind, how in _KINDS_OF_REPLAY.items() if counts[kind]]
         detail = f" ({', '.join(kinds)})" if kinds else ""
         modes = ", ".join(sorted({result.mode for result in self._results.attempts}))
-        return f"Model calls: {counts['replayed']} replayed{detail}, {counts['sent']} sent ({modes} mode)"
+        replayed, sent = counts["replayed"], counts["sent"]
+        return f"Model calls: {replayed} replayed{detail}, {sent} sent ({modes} mode)"
 
     def _changes(self) -> list[str]:
         changed = [

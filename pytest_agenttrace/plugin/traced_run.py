@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pytest_agenttrace import redaction
 from pytest_agenttrace.diff.align import compare
-from pytest_agenttrace.diff.baseline import Baseline
 from pytest_agenttrace.errors import ReplayMiss
 from pytest_agenttrace.expect.view import AssertionLog, TraceView
 from pytest_agenttrace.plugin.result import Outcome, RunResult
@@ -15,7 +14,7 @@ from pytest_agenttrace.plugin.suite import Suite
 from pytest_agenttrace.recording import recorder
 from pytest_agenttrace.replay import hooks
 from pytest_agenttrace.replay.player import Player
-from pytest_agenttrace.settings import Mode
+from pytest_agenttrace.settings import WRITING_MODES, Mode
 from pytest_agenttrace.trace.build import unheard_model_calls
 from pytest_agenttrace.trace.form import to_json
 from pytest_agenttrace.trace.model import Trace
@@ -34,10 +33,13 @@ class TracedRun:
         mode: Mode,
         max_model_calls: int | None = None,
         export: Path | None = None,
+        named_cassette: str | None = None,
     ) -> None:
         self.suite, self.file, self.name, self.mode, self.export = suite, file, name, mode, export
         settings = suite.settings
-        self.cassette = suite.store.cassette(file, name)
+        self.cassette = own = suite.store.cassette(file, name)
+        if named_cassette:
+            self.cassette = suite.store.cassette("", named_cassette, shared=True)
         self.recorder = recorder.Recorder(settings)
         self.player = Player(
             self.cassette,
@@ -50,13 +52,17 @@ class TracedRun:
             budget=suite.budget,
             shared=export,
         )
-        self.baseline = suite.baseline(self.cassette)
+        self.baseline = suite.baseline(own, self._baseline_under_old_name)
         self.log = AssertionLog()
         self.view = TraceView(self.trace, baseline=self.baseline, log=self.log)
         self._counted: Counter[str] = Counter()
 
     def trace(self) -> Trace:
         return self.recorder.trace()
+
+    def _baseline_under_old_name(self) -> Path | None:
+        lenders = self.player.borrowed_from
+        return lenders[0].baseline_path if lenders and lenders[0].seems_orphaned else None
 
     def start(self) -> None:
         """Take the process's model calls and spans, until stopped or another run starts."""
@@ -92,6 +98,11 @@ class TracedRun:
                 ]
         return []
 
+    @property
+    def _is_new(self) -> bool:
+        counts = self.player.counts
+        return bool(counts.sent or counts.pending or counts.borrowed)
+
     def take_counts(self) -> Counter[str]:
         """The calls replayed and sent since this was last asked."""
         before, self._counted = self._counted, Counter(asdict(self.player.counts))
@@ -101,10 +112,16 @@ class TracedRun:
         trace = self.trace()
         result = RunResult(self.file, self.name, self.mode, to_json(trace))
         result.pinned = self.baseline.pinned_by_this_run
-        result.export = self.export.name if self.export else None
-        if outcome == "passed" and (before := self.baseline.trace):
-            difference = compare(before, trace)
-            result.changed = difference.tally() if difference.calls_changed else None
+        result.rerecorded = self._is_new
+        if self.export:
+            result.export = self.export.name
+            result.old_baseline = str(old) if (old := self._baseline_under_old_name()) else None
+        if self.export or outcome != "passed" or self.mode not in WRITING_MODES:
+            result.lenders = [str(cassette.path) for cassette in self.player.borrowed_from]
+        if outcome == "passed" and trace.roots and not self.baseline.is_current(trace):
+            differences = [compare(before, trace) for before in self.baseline.traces]
+            if differences and all(difference.calls_changed for difference in differences):
+                result.changed = differences[0].tally()
         return result
 
     def save(self, outcome: Outcome) -> None:
@@ -113,7 +130,7 @@ class TracedRun:
         model_failed = any(call.error for call in trace.seen_model_calls[-1:])
         self.player.save(passed=outcome == "passed" or (outcome == "xfailed" and not model_failed))
         if outcome == "passed":
-            self.suite.save_baseline(self.baseline, trace, self.mode)
+            self.suite.save_baseline(self.baseline, trace, self.mode, rerecorded=self._is_new)
 
 
 def _activate_innermost() -> None:

@@ -1,0 +1,116 @@
+"""`--agenttrace-prune`: deletes the files of tests that are known to be gone, and no others."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_agenttrace.errors import FileError
+from pytest_agenttrace.plugin.attempt import name_in_file
+from pytest_agenttrace.plugin.results import RESULTS
+from pytest_agenttrace.plugin.suite import Suite
+from pytest_agenttrace.replay.cassette import Cassette
+
+_NARROWING_OPTIONS = {"lf": "--last-failed", "ignore": "--ignore", "ignore_glob": "--ignore-glob"}
+# No collection shows whether these are still in use.
+_UNCOLLECTED = ("capture.", "fixture.")
+
+
+@dataclass
+class Collected:
+    """Test names by file, deselected ones too. A skipped file may hold tests that we cannot see."""
+
+    tests: dict[str, list[str]] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    failed: bool = False
+
+
+class Prune:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._collected = Collected()
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        file = self._suite.file_name(item.path)
+        self._collected.tests.setdefault(file, []).append(name_in_file(item))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._collected.failed |= report.failed
+        file, _, inner = report.nodeid.partition("::")
+        if report.skipped:
+            self._collected.skipped.append(file)
+        elif file.endswith(".py") and not inner:
+            self._collected.tests.setdefault(file, [])
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if text := getattr(node, "workeroutput", {}).get("agenttrace_collected"):
+            self._collected = Collected(**json.loads(text))
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if self._suite.is_worker:
+            output = session.config.workeroutput  # type: ignore[attr-defined]
+            output["agenttrace_collected"] = json.dumps(vars(self._collected))
+        elif doubt := self._doubt(session, exitstatus):
+            self._suite.notices.append(f"Pruned nothing: {doubt}.")
+        else:
+            self._prune(session)
+
+    def _doubt(self, session: pytest.Session, exitstatus: int) -> str | None:
+        finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        if self._collected.failed:
+            return "some tests could not be collected"
+        if not self._collected.tests:
+            return "no test file was collected"
+        if not all(folder.is_dir() for folder in self._folders()):
+            return "only some files were collected. Run it on whole folders"
+        for name, option in _NARROWING_OPTIONS.items():
+            if getattr(session.config.option, name, None):
+                return f"{option} hides tests from the collection"
+        if session.shouldfail or not (finished or exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED):
+            return "the run was cut short"
+        return None
+
+    def _folders(self) -> list[Path]:
+        config = self._suite.config
+        return [(config.invocation_params.dir / arg).resolve() for arg in config.args]
+
+    def _prune(self, session: pytest.Session) -> None:
+        deleted: list[Path] = []
+        try:
+            for cassette in self._orphans():
+                deleted += cassette.delete()
+        except FileError as error:
+            self._suite.fail_run(session, error)
+        self._suite.notices += [
+            f"Pruned {len(deleted)} {'file' if len(deleted) == 1 else 'files'}",
+            *(f"  {self._suite.file_name(path)}" for path in deleted),
+        ]
+
+    def _orphans(self) -> list[Cassette]:
+        store = self._suite.store
+        tests = self._collected.tests
+        owned = {store.cassette(file, name) for file, names in tests.items() for name in names}
+        # A moved or renamed test has its files under the old name until it passes and saves.
+        awaited = {cassette.name for cassette in owned if not cassette.path.exists()}
+        results = self._suite.config.stash[RESULTS].by_test.values()
+        lent = {path for result in results for run in result.runs for path in run.lenders}
+        return [
+            cassette
+            for cassette in store.cassettes()
+            if cassette not in owned
+            and cassette.name not in awaited
+            and str(cassette.path) not in lent
+            and self._is_gone(cassette)
+        ]
+
+    def _is_gone(self, cassette: Cassette) -> bool:
+        file = cassette.test_file
+        source = (self._suite.config.rootpath / file).resolve()
+        # A cassette that a marker names belongs to no one file.
+        if not file or not any(source.is_relative_to(folder) for folder in self._folders()):
+            return False
+        seen_whole = file in self._collected.tests and file not in self._collected.skipped
+        return not source.exists() or (seen_whole and not cassette.name.startswith(_UNCOLLECTED))
