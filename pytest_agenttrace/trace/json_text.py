@@ -4,8 +4,15 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-_AS_GIVEN = json.JSONEncoder(ensure_ascii=False, default=repr)
-_SORTED = json.JSONEncoder(ensure_ascii=False, default=repr, sort_keys=True)
+from pytest_agenttrace.redaction import redact
+
+
+def _not_json(value: object) -> str:
+    return redact(repr(value))
+
+
+_AS_GIVEN = json.JSONEncoder(ensure_ascii=False, default=_not_json)
+_SORTED = json.JSONEncoder(ensure_ascii=False, default=_not_json, sort_keys=True)
 
 
 def json_text(value: Any, *, sort_keys: bool = False) -> str:

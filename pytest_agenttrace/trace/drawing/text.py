@@ -4,6 +4,8 @@ import unicodedata
 
 from pytest_agenttrace.redaction import redact
 
+NARROWEST = 40  # Columns. A narrower terminal wraps the lines itself.
+
 _SHORT_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -40,15 +42,15 @@ def clip(text: str, width: int) -> str:
     return text if fits(text, width) else head(text, width - 1) + "…"
 
 
-def around(text: str, position: int, width: int) -> str:
-    """As much of the text as fits, with the character at `position` in view."""
+def window(text: str, position: int, width: int) -> tuple[int, str]:
+    """As much of the text as fits with `position` in view, and how far that shifts it left."""
     if fits(text, width) or fits(text[:position], width * 2 // 3 - 1):
-        return clip(text, width)
+        return 0, clip(text, width)
     room = max(width // 3, width - 1 - columns(text[position : position + width]))
     lead = head(text[max(position - room, 0) : position][::-1], room)[::-1]
     if 0 <= (space := lead.find(" ")) < len(lead) // 2:
         lead = lead[space + 1 :]
-    return clip("…" + lead + text[position:], width)
+    return position - len(lead) - 1, clip("…" + lead + text[position:], width)
 
 
 def wrap(text: str, width: int) -> list[str]:
@@ -65,6 +67,10 @@ def wrap(text: str, width: int) -> list[str]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
 
 
 def _escape(character: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pytest_agenttrace.redaction import redact, redact_json
+from pytest_agenttrace.redaction import redact_json
 from pytest_agenttrace.trace.drawing.text import clip, columns, escaped, fits, printable
 from pytest_agenttrace.trace.evidence import Missing, or_else
 from pytest_agenttrace.trace.json_text import json_text
@@ -24,8 +24,7 @@ def spell(value: Any) -> str:
     if isinstance(value, Missing):
         return NOT_RECORDED
     try:
-        # The second pass reaches the `repr` of objects that are not JSON.
-        return escaped(redact(json_text(redact_json(value))))
+        return escaped(json_text(redact_json(value)))
     except ValueError:  # It holds itself, or more digits than Python will print.
         return f"<{json_type(value)}>"
 
@@ -60,18 +59,21 @@ def show_call(call: ToolCall, width: int = 80) -> str:
 
 
 def fit_call(name: str, arguments: Sequence[tuple[str, str]], width: int) -> str:
-    """The longest values give way first, then the last arguments."""
+    """The longest values give way first, then the last arguments.
+
+    An argument that is all label is never cut, and is the last to be left out.
+    """
     name = clip(name, width - (3 if arguments else 2))
     room = width - columns(name) - 2
-    kept = list(arguments[: max(room // 4, 1)])
-    while kept:
-        more = ["…"] if len(kept) < len(arguments) else []
+    by_worth = sorted(range(len(arguments)), key=lambda index: bool(arguments[index][1]))
+    for count in range(min(len(arguments), max(room // 4, 1)), 0, -1):
+        kept = [arguments[index] for index in sorted(by_worth[:count])]
+        more = ["…"] if count < len(arguments) else []
         spare = room + 2 - sum(columns(label) + 2 for label, _ in kept) - 3 * len(more)
-        share = _fair_share([columns(clip(value, width)) for _, value in kept], spare)
+        share = _fair_share([columns(clip(value, width + 1)) for _, value in kept], spare)
         if share >= _NARROWEST_VALUE:
             shown = [label + _cut(label, value, share) for label, value in kept]
             return f"{name}({', '.join(shown + more)})"
-        kept.pop()
     return f"{name}({'…' if arguments else ''})"
 
 

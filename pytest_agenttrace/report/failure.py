@@ -1,0 +1,99 @@
+"""What a failed test's agent did, and what has changed since the test last passed."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pytest_agenttrace.diff.align import TraceDiff, compare
+from pytest_agenttrace.diff.sent import first_difference
+from pytest_agenttrace.report.changed_rows import describe
+from pytest_agenttrace.report.colour import paint
+from pytest_agenttrace.report.sent import difference_lines, paragraph
+from pytest_agenttrace.settings import Settings
+from pytest_agenttrace.trace.drawing import tree_lines
+from pytest_agenttrace.trace.drawing.eliding import elide
+from pytest_agenttrace.trace.drawing.folding import fold
+from pytest_agenttrace.trace.drawing.rows import Row
+from pytest_agenttrace.trace.drawing.text import NARROWEST, counted
+from pytest_agenttrace.trace.drawing.tree import Line, closing_notes, draw_lines
+from pytest_agenttrace.trace.messages import ModelRequest
+from pytest_agenttrace.trace.model import Trace
+
+_MOST_ROWS = 50
+_VERBS = ("changed", "added", "removed", "moved")
+
+
+def failure_report(
+    trace: Trace,
+    baseline: Trace | None,
+    recorded: Sequence[ModelRequest],
+    *,
+    width: int,
+    colour: bool,
+    settings: Settings | None = None,
+) -> str:
+    width = max(width, NARROWEST)
+    rows: Sequence[Row] = ()
+    if baseline is None:
+        lines = paragraph("Trace (no passing run to compare with)", width, "title")
+        lines += [Line(f"    {line.text}", line.tone) for line in tree_lines(trace, width - 4)]
+    else:
+        difference = compare(baseline, trace)
+        rows = difference.rows
+        lines = [
+            Line("Trace against the last passing run", "title"),
+            *diff_lines(difference, width),
+        ]
+    sent = _sent_lines(trace, recorded, rows, width, settings)
+    return paint([*lines, Line(""), *sent] if sent else lines, colour=colour)
+
+
+def diff_lines(difference: TraceDiff, width: int) -> list[Line]:
+    """The later run's tree with its differences marked, and a line that sums them up."""
+    width = max(width, NARROWEST)
+    lines = list(draw_lines(elide(fold(difference.rows), _MOST_ROWS, ends=4), width, describe))
+    notes = closing_notes(difference.after, width - 4)
+    lines += [Line(f"    {note}", "error") for note in notes]
+    return lines + paragraph(_summary(difference), width, indent="  ")
+
+
+def _summary(difference: TraceDiff) -> str:
+    rows = [row for row in difference.rows if row.call]
+    statuses = Counter(row.status for row in rows)
+    if parts := [f"{statuses[verb]:,} {verb}" for verb in _VERBS if statuses[verb]]:
+        text = f"Calls: {', '.join(parts)}."
+    elif difference.calls_changed:
+        text = "The same calls were made, but by other agents or in other rounds."
+    elif difference.gap:
+        text = "No difference shows in the calls, but not all of them were recorded in full."
+    else:
+        text = "The calls are the same."
+    others = sum("result" in row.changes or "error" in row.changes for row in rows)
+    return f"{text} {counted(others, 'call')} had another result." if others else text
+
+
+def _sent_lines(
+    trace: Trace,
+    recorded: Sequence[ModelRequest],
+    rows: Iterable[Row],
+    width: int,
+    settings: Settings | None,
+) -> list[Line]:
+    parted = _first_different_round(rows)
+    # What was sent after the model chose differently follows from that choice.
+    rounds = [call for call in trace.seen_model_calls if parted is None or call.round <= parted]
+    sent = [(call.round, call.request) for call in rounds if call.request]
+    if not (sent and recorded):
+        return []
+    found = first_difference(recorded, [request for _, request in sent], settings)
+    if found is None:
+        same = f"No difference in what the model was sent, up to round {sent[-1][0]}."
+        return paragraph(same, width) if parted else []
+    place = f" (round {sent[found.position][0]})" if found.position else ""
+    title = "First difference in what the model was sent"
+    return difference_lines(title, found.differences, width, place)
+
+
+def _first_different_round(rows: Iterable[Row]) -> int | None:
+    """Up to there the two runs number their rounds alike, so a lost call counts too."""
+    changed = [row for row in rows if row.call and row.status != "same"]
+    return min((row.round for row in changed if row.round), default=None)
