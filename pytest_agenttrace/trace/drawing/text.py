@@ -42,8 +42,13 @@ def clip(text: str, width: int) -> str:
     return text if fits(text, width) else head(text, width - 1) + "…"
 
 
+def around(text: str, position: int, width: int) -> str:
+    """As much of the text as fits, with the character at `position` in view."""
+    return window(text, position, width)[1]
+
+
 def window(text: str, position: int, width: int) -> tuple[int, str]:
-    """As much of the text as fits with `position` in view, and how far that shifts it left."""
+    """How far left `around` shifts the text, and what it shows."""
     if fits(text, width) or fits(text[:position], width * 2 // 3 - 1):
         return 0, clip(text, width)
     room = max(width // 3, width - 1 - columns(text[position : position + width]))

@@ -1,4 +1,4 @@
-"""From JSON, whole or a baseline's, to a trace. Keys that this release does not know are skipped."""
+"""From JSON, whole or a baseline's, to a trace. Unknown keys are skipped."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

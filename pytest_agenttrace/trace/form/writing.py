@@ -41,18 +41,18 @@ def to_json(trace: Trace) -> Facts:
 def to_baseline_json(trace: Trace, volatile_tools: Collection[str] = ()) -> Facts:
     """What the agent did, with nothing that differs between two runs that did the same."""
     nodes = list(_walk(trace.roots))
-    steps = [
-        {"depth": depth, "kind": KINDS[type(node)], **_behaviour(node)} for depth, node in nodes
-    ]
     marks = _strand_marks(trace.roots, [node for _, node in nodes])
-    for step, (_, node) in zip(steps, nodes, strict=True):
-        step |= marks.get(node, {})
+    retried = _retried([node for _, node in nodes])
+    steps: list[Facts] = []
+    carried: dict[Node, Facts] = {}
+    for depth, node in nodes:
+        facts = carried.get(node, {}) | _behaviour(node) | marks.get(node, {})
+        if node in retried:
+            carried[retried[node]] = {k: facts[k] for k in ("user", "together") if k in facts}
+            continue
         if isinstance(node, ToolCall) and node.name in volatile_tools:
-            del step["result"]
-        elif isinstance(node, ModelCall) and node.error and node is not nodes[-1][1]:
-            del step["error"]  # A rate limit that was retried. Its replay will not meet it.
-            step["kind"] = "round" if node.children or "user" in step or node in marks else None
-    steps = [step for step in steps if step["kind"]]
+            del facts["result"]
+        steps.append({"depth": depth, "kind": KINDS[type(node)], **facts})
     run = _run_facts(trace)
     _store([run, *steps])
     for name, implied in implied_by(steps).items():
@@ -141,6 +141,20 @@ def _run_facts(trace: Trace) -> Facts:
 
 def _gaps(trace: Trace) -> dict[str, Missing]:
     return {name: gap for name in GAPS if (gap := getattr(trace, f"{name}_gap"))}
+
+
+def _retried(nodes: Sequence[Node]) -> dict[Node, Node]:
+    """Each failed model call with its next attempt. A replay never meets a rate limit."""
+    retried: dict[Node, Node] = {}
+    failed: dict[int, Node] = {}
+    for node in nodes:
+        if isinstance(node, ModelCall):
+            earlier = failed.pop(node.conversation, None)
+            if isinstance(earlier, ModelCall) and node.user_input in (None, earlier.user_input):
+                retried[earlier] = node
+            if node.error and not node.children:
+                failed[node.conversation] = node
+    return retried
 
 
 def _strand_marks(roots: Sequence[Node], nodes: Sequence[Node]) -> dict[Node, Facts]:
