@@ -19,5 +19,5 @@ def run(args: argparse.Namespace) -> int:
             print()
         if total > 1:
             print(f"Run {number} of {total}")
-        print(draw(trace, width))
+        print(draw(trace, width, limit=None))
     return 0

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from pytest_agenttrace.errors import UsageError
-from pytest_agenttrace.expect.shapes import spelled_in
+from pytest_agenttrace.expect.shapes import Shape, spelled_in
 from pytest_agenttrace.expect.values import NotAValue, compile_value, key_of, matches, show_pattern
 from pytest_agenttrace.trace.drawing import printable
 from pytest_agenttrace.trace.evidence import Missing
@@ -114,7 +114,7 @@ class CallPattern(Pattern):
             if key in sent:
                 if not matches(wanted, sent[key], doubt):
                     return False
-            elif key not in defaults or key_of(wanted) != key_of(defaults[key]):
+            elif key not in defaults or type(wanted) is Shape or not matches(wanted, defaults[key]):
                 return False
         return not self.exact or sent.keys() <= self.args.keys()
 

@@ -10,7 +10,7 @@ from pytest_agenttrace.expect.shapes import Shape
 from pytest_agenttrace.expect.values import matches, show_pattern
 from pytest_agenttrace.redaction import redact
 from pytest_agenttrace.trace.drawing import json_type, printable, show_value
-from pytest_agenttrace.trace.drawing.text import around
+from pytest_agenttrace.trace.drawing.text import window
 from pytest_agenttrace.trace.evidence import or_else
 from pytest_agenttrace.trace.nodes import ToolCall
 
@@ -92,7 +92,7 @@ def _field(path: str, value: Any) -> str:
 def _from_first_difference(wanted: str, value: str) -> tuple[str, str]:
     """Shortening from the right alone would show two long texts as equal."""
     same = len(os.path.commonprefix([wanted, value]))  # noqa: RUF071
-    return around(wanted, same, _WIDTH - 8), around(value, same, _WIDTH - 8)
+    return window(wanted, same, _WIDTH - 8)[1], window(value, same, _WIDTH - 8)[1]
 
 
 def _remark(wanted: Any, value: Any) -> str:

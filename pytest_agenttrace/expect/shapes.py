@@ -26,20 +26,15 @@ class Shape:
     lenient: Callable[[Any], object] | None = None
 
     def accepts(self, value: Any, doubt: bool = False) -> bool:
-        try:
-            if self.test(value):
-                return True
-            if not doubt:
-                return False
-            if self.lenient is not None and self.lenient(value):
-                return True
-            meant = spelled_in(value)
-            return meant is not value and bool(self.test(meant))
-        except AgentTraceError:
-            raise
-        except Exception:
-            # A test that raises gave no answer: that is doubt.
-            return doubt
+        # A test that raises gives no answer, and that is doubt.
+        if _ask(self.test, value, if_it_raises=doubt):
+            return True
+        if not doubt:
+            return False
+        if self.lenient is not None and _ask(self.lenient, value, if_it_raises=True):
+            return True
+        meant = spelled_in(value)
+        return meant is not value and _ask(self.test, meant, if_it_raises=False)
 
     def error_on(self, value: Any) -> Exception | None:
         try:
@@ -47,6 +42,15 @@ class Shape:
         except Exception as error:
             return error
         return None
+
+
+def _ask(test: Callable[[Any], object], value: Any, *, if_it_raises: bool) -> bool:
+    try:
+        return bool(test(value))
+    except AgentTraceError:
+        raise
+    except Exception:
+        return if_it_raises
 
 
 _WORDS = {"true": True, "false": False, "null": None, "none": None}

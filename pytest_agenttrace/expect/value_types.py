@@ -111,7 +111,9 @@ def _test_for(kind: Any, typed_dicts: dict[type, Test]) -> Test:
         item = _test_for(parts[-1] if parts else Any, typed_dicts)
         return lambda value, lax: (
             isinstance(value, origin)
-            and all(item(each, lax) for each in (value.values() if origin is dict else value))
+            and all(
+                item(each, lax) for each in (value.values() if isinstance(value, dict) else value)
+            )
         )
     if typing.is_typeddict(kind) and not hasattr(kind, "__pydantic_config__"):
         return typed_dicts.get(kind) or _typed_dict_test(kind, typed_dicts)

@@ -5,14 +5,13 @@ A compiled value pattern is a JSON scalar, a `Shape`, or a list or dict of compi
 
 import dataclasses
 import re
-from collections.abc import Hashable, Iterator, Mapping, Set
-from datetime import date, time, timedelta
+import sys
+from collections.abc import Iterator, Mapping, Set
+from datetime import date
 from enum import Enum
 from numbers import Number
-from pathlib import PurePath
 from types import NoneType
 from typing import Any
-from uuid import UUID
 
 from pytest_agenttrace.errors import UsageError
 from pytest_agenttrace.expect import shapes
@@ -67,7 +66,7 @@ def _shape(pattern: Any) -> Shape:
         raise UsageError(f"JSON has no {kind.__name__}. Use a list, Literal[...] or a predicate.")
     if isinstance(pattern, re.Pattern):
         return shapes.regex_shape(pattern)
-    has_equality = kind.__eq__ is not object.__eq__
+    has_equality = any("__eq__" in vars(base) for base in kind.__mro__[:-1])
     # dirty-equals lets a class stand for an instance, through its metaclass.
     if is_type(pattern) and not (isinstance(pattern, type) and has_equality):
         return type_shape(pattern)
@@ -86,8 +85,15 @@ def _is_data(pattern: Any) -> bool:
         # A hand-written __eq__ has a source file, and makes the object a matcher.
         code = getattr(type(pattern).__eq__, "__code__", None)
         return code is None or code.co_filename == "<string>"
-    return isinstance(pattern, date | time | timedelta | UUID | Number | PurePath) or hasattr(
-        type(pattern), "model_validate_json"
+    kind = type(pattern)
+    package = kind.__module__.partition(".")[0]
+    return (
+        isinstance(pattern, date | Number)
+        or (package in sys.stdlib_module_names and package not in ("unittest", "builtins"))
+        or package in ("pydantic", "pydantic_core")
+        or any(
+            hasattr(kind, mark) for mark in ("model_fields", "__attrs_attrs__", "__struct_fields__")
+        )
     )
 
 
@@ -130,7 +136,7 @@ def leaves(pattern: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield path, pattern
 
 
-def key_of(pattern: Any) -> Hashable:
+def key_of(pattern: Any) -> tuple[Any, ...]:
     """Equal for patterns that match the same values."""
     kind = type(pattern)
     if kind is dict:

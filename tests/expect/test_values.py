@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from ipaddress import IPv4Address
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal, NotRequired, Optional, TypedDict
 from unittest.mock import ANY, Mock
 from uuid import UUID
@@ -89,6 +91,8 @@ CASES = [
     (re.compile("4+2"), ["INV-42"], [42, ["a", "42"]], ["24", None]),
     (lambda v: v > 100, [101], ["101", "1", None], [100]),
     (lambda v: re.match("a", v), ["ab"], [1], ["b"]),
+    (lambda v: v.startswith("9"), ["91"], [91], ["19"]),
+    (IPv4Address("10.0.0.1"), ["10.0.0.1"], [], ["10.0.0.2"]),
     (math.isnan, [math.nan], [], [1.0]),
     (pytest.approx(1), [1.0000001], ["1"], [True, 1.1]),
     (pytest.approx([1, 2]), [[1, 2.0000001]], [], [[True, 2]]),
@@ -137,6 +141,7 @@ def yields(value):
         (re.compile(b"a"), "searches bytes"),
         (one_of("a", "b"), "Literal"),
         (Opaque(), "No JSON value can equal"),
+        (SimpleNamespace(a=1), "cannot be used as a pattern"),
         (Opaque, "cannot be used as a pattern"),
         (list[Opaque], "cannot be used as a pattern"),
         (is_async, "is async"),
