@@ -139,3 +139,10 @@ def agent_around(draft: Draft) -> Agent | None:
     """The agent that a round, or the round of a call, belongs to directly."""
     parent = draft.parent.parent if isinstance(draft.parent, Round) else draft.parent
     return parent if isinstance(parent, Agent) else None
+
+
+def traces_tools(round_: Round) -> bool:
+    """Whether a framework ran the round that writes a span for every tool that it runs."""
+    agent = agent_around(round_)
+    records = (*round_.layers, *([agent.record] if agent else ()))
+    return any(record.stack.traces_tools for record in records)

@@ -2,7 +2,7 @@
 
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.nodes import Outcome
-from pytest_agenttrace.trace.passes.drafts import Call, Round, agent_around, stack_of
+from pytest_agenttrace.trace.passes.drafts import Call, Round, agent_around, stack_of, traces_tools
 from pytest_agenttrace.trace.values import as_text
 
 Ending = tuple[Outcome | Missing, str | Missing | None]
@@ -30,9 +30,9 @@ def ending(round_: Round, last_call: Call | None) -> Ending:
     text = text_of(round_)
     if round_.finish_reason in _CUT_SHORT:
         return "unfinished", text
-    if round_.reply is None and isinstance(text, Missing):
-        if not stack_of(round_.layers[::-1]).traces_tools:
-            return text, text
+    # A hidden reply was an answer only if a tool call would have left a span.
+    if isinstance(text, Missing) and round_.reply is None and not traces_tools(round_):
+        return text, text
     return "answer", text
 
 

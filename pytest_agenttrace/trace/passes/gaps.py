@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from pytest_agenttrace.trace.evidence import Missing
-from pytest_agenttrace.trace.passes.drafts import Agent, Call, Round, agent_around, end_of, stack_of
+from pytest_agenttrace.trace.passes.drafts import Agent, Call, Round, end_of, stack_of, traces_tools
 from pytest_agenttrace.trace.passes.endings import IN_FLIGHT
 from pytest_agenttrace.trace.records import NO_STACK, Record, UnreadRecord
 
@@ -20,6 +20,10 @@ def calls_gap(
             return IN_FLIGHT
         if _may_hide_calls(round_, is_last=last_rounds[round_.scope] is round_):
             advice = round_.error or stack_of(round_.layers).content
+            if not round_.error and round_.request and round_.request.messages:
+                advice += (
+                    " If that is done, the instrumentor left out a call that it could not read."
+                )
             return Missing(
                 f"Round {round_.number} may have asked for tools that the trace lacks. {advice}"
             )
@@ -59,10 +63,8 @@ def _may_hide_calls(round_: Round, *, is_last: bool) -> bool:
         return False
     # A finish reason of "stop" proves nothing: Gemini gives it for tool calls too. An agent that
     # went on to another round with no tool span between may have rejected a call.
-    agent = agent_around(round_)
-    stacks = [record.stack for record in (*round_.layers, *([agent.record] if agent else ()))]
     ended = is_last or isinstance(round_.parent, Call)
-    return round_.awaits_tools or not ended or not any(stack.traces_tools for stack in stacks)
+    return round_.awaits_tools or not ended or not traces_tools(round_)
 
 
 def _unread_span(records: list[Record], rounds: list[Round], calls: list[Call]) -> Missing | None:

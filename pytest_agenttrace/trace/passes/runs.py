@@ -55,7 +55,7 @@ def _shared_ids(records: Sequence[Record]) -> Iterator[Link]:
     for record in records:
         if isinstance(record, ToolRecord):
             holders["call", record.call_id].append(record)
-        elif isinstance(record, ModelRecord) and record.reply:
+        elif isinstance(record, ModelRecord) and record.reply and not record.secondhand:
             holders["response", record.reply.id].append(record)
             for call in record.reply.calls:
                 holders["call", call.id].append(record)
