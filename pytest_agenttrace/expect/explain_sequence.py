@@ -16,6 +16,7 @@ from pytest_agenttrace.expect.groups import (
 )
 from pytest_agenttrace.expect.places import Places
 from pytest_agenttrace.expect.sequence import Matcher
+from pytest_agenttrace.trace.drawing.text import clip
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.nodes import ToolCall
 
@@ -29,7 +30,7 @@ def explain_stuck(matcher: Matcher, number: int, starts: Places) -> str:
     if reason is None and number < len(patterns):
         reason = _no_match(matcher, patterns[number], starts)
     elif reason is None:
-        expected = f"no call after {patterns[-1]!r}" if patterns else "no tool call"
+        expected = f"no call after {clip(repr(patterns[-1]), 50)}" if patterns else "no tool call"
         reason = f"expected {expected}, but {_what_is(matcher, furthest)}"
     if not patterns:
         return reason + explain.call_rows(matcher.search.calls, range(matcher.size))
