@@ -26,13 +26,15 @@ SpanKey = tuple[str | None, str]
 _split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _split_array = msgspec.json.Decoder(list[msgspec.Raw] | None).decode
 _check = msgspec.json.Decoder(msgspec.Raw).decode
+# JavaScript cuts long values in the middle of an emoji, and msgspec refuses the half that is left.
+_HALF_A_PAIR = re.compile(rb"\\u(?<!\\\\u)[dD][89abAB]\w\w(?!\\u[dD][c-fC-F])")
 _BAD_INPUT = (ValueError, TypeError, AttributeError, RecursionError, msgspec.DecodeError)
 
 
 def read_records(path: Path | str) -> list[Record]:
     """Each span once, in an order that does not depend on the file's."""
     path = Path(path)
-    content = read_bytes(path)
+    content = _HALF_A_PAIR.sub(rb"\\ufffd", read_bytes(path))
     logged: dict[SpanKey, list[Event]] = defaultdict(list)
     if re.search(rb'"resource(Logs|_logs)"', content):
         for where, _, fields in _items(path, content, "logs", "log_records"):

@@ -67,11 +67,14 @@ def test_other_spellings_of_a_file_give_the_same_trace(read, rewrite):
     assert to_json(build_trace(read(rewrite(RUN)))) == to_json(build_trace(read(RUN)))
 
 
-def test_a_file_of_several_runs_is_split(read):
-    names = ["strands.native.main", "openai-agents.official.handoff", "vercel-ai.native.edge"]
+def test_a_file_of_many_runs_is_split_into_them(read):
+    # The scripted model gave all these runs the same ids. Spans with no content have none to join.
+    names = [name for name in FILES if not re.match(r"openai\..*nocontent", name)]
     lines = "\n".join(json.dumps(json.loads(FILES[name])) for name in names)
 
-    assert sorted(len(build_trace(run).calls) for run in split_runs(read(lines))) == [2, 3, 4]
+    assert sorted(map(len, split_runs(read(lines)))) == sorted(
+        len(split_runs(read(FILES[name]))[0]) for name in names
+    )
 
 
 def test_a_span_whose_parent_is_absent_is_a_root(read):
@@ -79,9 +82,9 @@ def test_a_span_whose_parent_is_absent_is_a_root(read):
 
 
 def test_text_cut_in_the_middle_of_an_emoji_is_read(read):
-    records = read(export(tool(1, **{"gen_ai.tool.call.result": "\ud83d"})))
+    records = read(export(tool(1, **{"gen_ai.tool.call.result": "\U0001f600\ud83d"})))
 
-    assert build_trace(records).calls[0].result == "\ud83d"
+    assert build_trace(records).calls[0].result == "\U0001f600\ufffd"
 
 
 def test_messages_in_log_records_join_their_span(read):

@@ -34,7 +34,7 @@ def link_conversations(rounds: list[Round], fingerprints: Fingerprints) -> None:
             conversation = fingerprints.of(request)
             ending = _read_ending(fingerprints.backwards(request))
             round_.user_text = ending.user_text
-            round_.previous = _find(earlier, _keys_sought(request, conversation, ending))
+            round_.previous = _find(earlier, _keys_sought(round_, request, conversation, ending))
             if round_.previous:
                 _carry_on(round_.previous, round_, ending, fingerprints.backwards(request))
         for key in _keys_offered(round_, conversation):
@@ -85,6 +85,8 @@ def _marks(calls: Iterable[AskedCall], text: str) -> list[Hashable]:
 
 def _keys_offered(round_: Round, conversation: int | None) -> Iterator[Hashable]:
     if reply := round_.reply:
+        if round_.request:
+            yield round_.scope, round_.request.system, conversation, reply.calls
         for mark in dict.fromkeys(_marks(reply.calls, reply.text)):
             yield conversation, mark
             yield mark
@@ -97,11 +99,15 @@ def _keys_offered(round_: Round, conversation: int | None) -> Iterator[Hashable]
             yield "failed", conversation
 
 
-def _keys_sought(request: ModelRequest, conversation: int, ending: _Ending) -> Iterator[Hashable]:
+def _keys_sought(
+    round_: Round, request: ModelRequest, conversation: int, ending: _Ending
+) -> Iterator[Hashable]:
     """The surest first. Agents trim their history, rewrite ids and retell replies as text."""
     yield "failed", conversation
     yield "response", request.previous_response_id
     calls = [call for message in ending.echo for call in message.calls]
+    if calls:
+        yield round_.scope, request.system, ending.before, tuple(calls)
     marks = _marks(calls, "".join(message.text for message in reversed(ending.echo)))
     marks += [("call", result.call_id) for result in ending.results[:1]]
     marks += [("tool", call.name) for call in calls[:1]]

@@ -10,7 +10,32 @@ Ending = tuple[Outcome | Missing, str | Missing | None]
 IN_FLIGHT = Missing(
     "A model's reply is still on its way. Wait for the call, or read its stream to the end."
 )
-_CUT_SHORT = {"length", "max_tokens", "max_output_tokens", "pause_turn", "incomplete"}
+# Finish reasons of replies that are no answer.
+IN_BACKGROUND = {"queued", "in_progress"}
+CALL_DROPPED = {
+    "malformed_function_call",
+    "malformed_model_output",
+    "malformed_tool_use",
+    "unexpected_tool_call",
+}
+_BLOCKED = {
+    "blocklist",
+    "content-filter",
+    "content_filter",
+    "content_filtered",
+    "guardrail_intervened",
+    "prohibited_content",
+    "recitation",
+    "safety",
+}
+_CUT_SHORT = {
+    "incomplete",
+    "length",
+    "max_output_tokens",
+    "max_tokens",
+    "model_context_window_exceeded",
+    "pause_turn",
+}
 
 
 def ending(round_: Round, last_call: Call | None) -> Ending:
@@ -20,6 +45,10 @@ def ending(round_: Round, last_call: Call | None) -> Ending:
     agent = agent_around(round_)
     if round_.error or (agent and agent.record.error and agent.rounds[-1] is round_):
         return "error", None
+    if round_.finish_reason in _BLOCKED or round_.finish_reason in CALL_DROPPED:
+        return "error", None
+    if round_.finish_reason in IN_BACKGROUND:
+        return "unfinished", not_followed(round_)
     if last_call and last_call.asks_user:
         return "clarification", text_of(round_) or None
     if given := [call for call in round_.calls if call.role == "output"]:
@@ -45,6 +74,13 @@ def text_of(round_: Round) -> str | Missing:
     if agent and agent.rounds[-1] is round_ and agent.record.output is not None:
         return agent.record.output
     return "" if round_.error else not_captured("The model's reply", round_)
+
+
+def not_followed(round_: Round) -> Missing:
+    return Missing(
+        f"Round {round_.number} ran in the background, and a reply that is fetched later is not "
+        "traced. Call the model without background=True."
+    )
 
 
 def not_captured(what: str, round_: Round) -> Missing:

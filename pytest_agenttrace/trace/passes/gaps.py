@@ -5,7 +5,12 @@ from itertools import accumulate
 
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.passes.drafts import Agent, Call, Round, end_of, stack_of, traces_tools
-from pytest_agenttrace.trace.passes.endings import IN_FLIGHT
+from pytest_agenttrace.trace.passes.endings import (
+    CALL_DROPPED,
+    IN_BACKGROUND,
+    IN_FLIGHT,
+    not_followed,
+)
 from pytest_agenttrace.trace.records import NO_STACK, Record, UnreadRecord
 
 
@@ -18,6 +23,13 @@ def calls_gap(
     for round_ in rounds:
         if round_.in_flight:
             return IN_FLIGHT
+        if round_.finish_reason in IN_BACKGROUND:
+            return not_followed(round_)
+        if round_.finish_reason in CALL_DROPPED:
+            return Missing(
+                f"In round {round_.number} the model tried a tool call that the provider dropped "
+                f"({round_.finish_reason}), so nothing shows which tool it was."
+            )
         if _may_hide_calls(round_, is_last=last_rounds[round_.scope] is round_):
             advice = round_.error or stack_of(round_.layers).content
             if not round_.error and round_.request and round_.request.messages:

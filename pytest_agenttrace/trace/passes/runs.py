@@ -1,8 +1,9 @@
 """Sort the records of many runs. One run can span several trace ids."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from pytest_agenttrace.trace.messages import ModelReply
 from pytest_agenttrace.trace.passes.conversations import link_conversations
 from pytest_agenttrace.trace.passes.drafts import end_of
 from pytest_agenttrace.trace.passes.fingerprints import Fingerprints
@@ -25,7 +26,7 @@ def split_runs(records: Sequence[Record]) -> list[list[Record]]:
         return trace_id
 
     if len(leaders) > 1:
-        for links in (_conversations, _shared_ids, _transports):
+        for links in (_conversations, _second_layers, _tool_spans, _transports):
             for one, other in links(records):
                 leaders[leader(other.trace_id)] = leader(one.trace_id)
     runs: dict[str | None, list[Record]] = defaultdict(list)
@@ -35,36 +36,59 @@ def split_runs(records: Sequence[Record]) -> list[list[Record]]:
     return agentic or list(runs.values())
 
 
+def _models(records: Sequence[Record]) -> list[ModelRecord]:
+    return [each for each in records if isinstance(each, ModelRecord) and not each.secondhand]
+
+
 def _conversations(records: Sequence[Record]) -> Iterator[Link]:
-    """A request that answers a reply's tool calls, or names it as the previous response."""
+    """A trace that opens by answering the tool calls, or naming the response, of another."""
     by_source = defaultdict(list)
-    for record in records:
-        if isinstance(record, ModelRecord) and not record.secondhand:
-            by_source[record.layer].append(round_of(record))
+    opening: dict[str | None, ModelRecord] = {}
+    for record in _models(records):
+        by_source[record.layer].append(round_of(record))
+        opening.setdefault(record.trace_id, record)
     for rounds in by_source.values():
         link_conversations(rounds, Fingerprints())
         for round_ in rounds:
-            if (previous := round_.previous) and round_.request:
+            record, previous = round_.layers[0], round_.previous
+            if previous and round_.request and opening[record.trace_id] is record:
                 answers = previous.next is round_ and previous.awaits_tools
                 if answers or round_.request.previous_response_id:
-                    yield previous.layers[0], round_.layers[0]
+                    yield previous.layers[0], record
 
 
-def _shared_ids(records: Sequence[Record]) -> Iterator[Link]:
-    holders: dict[Hashable, list[Record]] = defaultdict(list)
+def _second_layers(records: Sequence[Record]) -> Iterator[Link]:
+    """Two libraries' spans with one reply. Fake servers reuse ids, so they must overlap too."""
+    running: Sweep[ModelRecord] = Sweep()
+    for record in _models(records):
+        reply = record.reply or ModelReply()
+        for id_ in filter(None, (reply.id, *(call.id for call in reply.calls[:1]))):
+            twins = running.at(record.start, id_)
+            if len(twins) == 1 and twins[0].layer != record.layer:
+                yield twins[0], record
+            running.add(record, id_, end_of(record))
+
+
+def _tool_spans(records: Sequence[Record]) -> Iterator[Link]:
+    """Some servers number the calls of each reply from zero. Such an id joins nothing."""
+    askers: dict[str | None, list[ModelRecord]] = defaultdict(list)
+    for model in _models(records):
+        for call in model.reply.calls if model.reply else ():
+            askers[call.id].append(model)
+    unique = {
+        id_: models[0]
+        for id_, models in askers.items()
+        if id_ and models[-1].start <= end_of(models[0])
+        if len({model.layer for model in models}) == len(models)
+    }
+    # A tool that follows a model call in its own trace was asked for there.
+    with_model = set()
     for record in records:
-        if isinstance(record, ToolRecord):
-            holders["call", record.call_id].append(record)
-        elif isinstance(record, ModelRecord) and record.reply and not record.secondhand:
-            holders["response", record.reply.id].append(record)
-            for call in record.reply.calls:
-                holders["call", call.id].append(record)
-    for kind in ("call", "response"):
-        holders.pop((kind, None), None)
-    for group in holders.values():
-        # Some servers number calls from zero in each reply. Such an id joins nothing.
-        if len({(type(record), record.layer) for record in group}) == len(group):
-            yield from ((group[0], record) for record in group[1:])
+        if isinstance(record, ModelRecord):
+            with_model.add(record.trace_id)
+        elif isinstance(record, ToolRecord) and record.trace_id not in with_model:
+            if asker := unique.get(record.call_id or ""):
+                yield asker, record
 
 
 def _transports(records: Sequence[Record]) -> Iterator[Link]:

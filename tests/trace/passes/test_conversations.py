@@ -144,3 +144,11 @@ def test_a_tool_that_the_provider_ran_is_a_call_and_awaits_nothing(run):
     trace = run.trace()
 
     assert (results(trace), trace.calls[0].error, trace.output) == ([[1]], None, "Found.")
+
+
+def test_two_agents_given_the_same_question_keep_their_own_results(run):
+    chats = [run.chat("Hi", system=role).asks("search", ids=[None]) for role in ("Pro", "Con")]
+    for chat in chats:
+        chat.gets(chat.system).says("Done.")
+
+    assert results(run.trace()) == ["Pro", "Con"]

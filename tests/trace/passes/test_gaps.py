@@ -91,3 +91,14 @@ def test_a_call_with_no_span_did_not_fail_where_the_application_runs_its_own_too
 
     with pytest.raises(MissingEvidence, match="whether search failed"):
         _ = run.trace().calls[0].error
+
+
+@pytest.mark.parametrize(
+    ("finish", "outcome", "reason"),
+    [("queued", "unfinished", "background"), ("MALFORMED_FUNCTION_CALL", "error", "dropped")],
+)
+def test_an_empty_reply_may_stand_for_calls(run, finish, outcome, reason):
+    run.chat("Hi").reply(ModelReply(finish_reason=finish))
+
+    assert run.trace().outcome == outcome
+    assert_calls_unknown(run, reason)
