@@ -3,11 +3,12 @@
 import functools
 import hashlib
 import json
+import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from pytest_agenttrace.replay.key_chain import Block, Chain
 from pytest_agenttrace.replay.prose import normalise
 from pytest_agenttrace.replay.shapes import result_shape, tidy_schema
 from pytest_agenttrace.settings import Settings
@@ -25,17 +26,6 @@ def request_key(api: Api, endpoint: str, body: Json, settings: Settings) -> str:
     return Keyer(settings).key(api, endpoint, body)
 
 
-@dataclass(frozen=True, slots=True)
-class _Block:
-    """A message, or one part of it. A result also has the digest of its `shape`."""
-
-    digest: str
-    id: str | None = None
-    name: str | None = None
-    is_result: bool = False
-    shape: str = ""
-
-
 class Keyer:
     """Keys one test's requests, reading each message once however many requests repeat it.
 
@@ -47,6 +37,7 @@ class Keyer:
         self._structural = settings.key == "structural"
         self._ignored = [".*.".join(path.split(".")) for path in settings.ignore_fields]
         self._seen: dict[tuple[str, str | None, int], tuple[object, Any]] = {}
+        self._chains: dict[tuple[str, int], tuple[list[Any], Chain]] = {}
 
     def key(
         self, api: Api, endpoint: str, body: Json, call_names: Mapping[str, str] | None = None
@@ -61,9 +52,24 @@ class Keyer:
             for name in sorted(body)
             if name != conversation
         ]
-        blocks = [block for item in items for block in self._once(api, None, item, self._blocks)]
-        lines = self._link(blocks, call_names or {})
-        return _digest(_dump([api.name, endpoint, conversation, "".join(fields), lines]))
+        talk = self._chain(api, items, call_names or {}).digest()
+        return _digest(_dump([api.name, endpoint, conversation, "".join(fields), talk]))
+
+    def _chain(self, api: Api, items: list[Any], call_names: Mapping[str, str]) -> Chain:
+        """Carries on from the request that this one extends, if that was keyed."""
+        done, chain = 0, Chain(self._settings)
+        for item in reversed(items):
+            earlier, found = self._chains.get((api.name, id(item)), ([], chain))
+            if 0 < len(earlier) <= len(items) and all(map(operator.is_, earlier, items)):
+                done, chain = len(earlier), found
+                del self._chains[api.name, id(item)]
+                break
+        for item in items[done:]:
+            for block in self._once(api, None, item, self._blocks):
+                chain.add(block, call_names)
+        if items:
+            self._chains[api.name, id(items[-1])] = (items.copy(), chain)
+        return chain
 
     def _once(self, api: Api, name: str | None, value: Any, read: Callable[..., T]) -> T:
         place = (api.name, name, id(value))
@@ -82,7 +88,7 @@ class Keyer:
             return _tools_digest(api.layout, text)
         return _digest(text)
 
-    def _blocks(self, api: Api, _: None, item: Any) -> list[_Block]:
+    def _blocks(self, api: Api, _: None, item: Any) -> list[Block]:
         layout, conversation = api.layout, str(api.conversation_field)
         item = rewrite({conversation: item}, self._ignored, lambda _: DROP)[conversation]
         item = rewrite(item, layout.item_prompts, self._prompt)
@@ -91,9 +97,9 @@ class Keyer:
             return [self._block(layout, without(item, layout.blocks), "around"), *inner]
         return [self._block(layout, item, "whole")]
 
-    def _block(self, layout: Layout, block: Any, place: str) -> _Block:
+    def _block(self, layout: Layout, block: Any, place: str) -> Block:
         if not isinstance(block, dict):
-            return _Block(_digest(_dump([place, block])))
+            return Block(_digest(_dump([place, block])))
         is_result = bool(find(block, layout.result_ids) or find(block, layout.result_values))
         name = _first_text(block, layout.result_names if is_result else layout.call_names)
         id_paths = layout.result_ids if is_result else layout.call_ids if name else ()
@@ -105,33 +111,7 @@ class Keyer:
         shape = ""
         if is_result and self._settings.volatile_tools:
             shape = _digest(_dump(["shape", place, _shaped(block, layout)]))
-        return _Block(_digest(_dump([place, block])), call_id, name, is_result, shape)
-
-    def _link(self, blocks: list[_Block], call_names: Mapping[str, str]) -> list[Any]:
-        """Each result under the position of its call, which stands in for the call's id."""
-        calls: dict[str | None, tuple[int, str | None]] = {}
-        lines: list[Any] = []
-        results: list[tuple[int, str]] = []
-        for position, block in enumerate(blocks):
-            if not block.is_result:
-                if results:
-                    lines.append(self._in_call_order(results))
-                    results = []
-                if block.id:
-                    calls[block.id] = (position, block.name)
-                lines.append(block.digest)
-                continue
-            asked_at, name = calls.get(block.id) or (-1, call_names.get(block.id or ""))
-            volatile = (name or block.name) in self._settings.volatile_tools
-            digest = block.shape if volatile else block.digest
-            results.append((asked_at, digest if asked_at >= 0 else f"{digest} {block.id}"))
-        return [*lines, self._in_call_order(results)]
-
-    def _in_call_order(self, results: list[tuple[int, str]]) -> list[tuple[int, str]]:
-        """Without ids only its place says which call a result answers, so it must keep it."""
-        if len(results) > 1 and self._structural and min(results)[0] >= 0:
-            results.sort(key=lambda result: result[0])
-        return results
+        return Block(_digest(_dump([place, block])), call_id, name, is_result, shape)
 
     def _prompt(self, text: Any) -> Any:
         if not isinstance(text, str):

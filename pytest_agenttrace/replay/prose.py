@@ -17,7 +17,8 @@ _NARROWEST_WRAP = 17
 
 _FENCE = re.compile(r"^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?!.*`)|~{3,})", re.MULTILINE)
 _OPENING = re.compile(
-    r"""(?P<ticks>`+) | \"\"\" | ''' | <pre\b | <code\b | [“„«「] | (?<!\d)" | (?<![\w.,)\]}])['‘]""",
+    r"""(?P<ticks>`+) | \"\"\" | ''' | <pre\b | <code\b | [“„«「]
+    | (?<!\d)" | (?<![\w.,)\]}])['‘]""",
     re.VERBOSE,
 )
 _CLOSING = {

@@ -23,7 +23,7 @@ from pytest_agenttrace.wire.values import (
 class Anthropic(ChatApi):
     name = "anthropic"
     path = "/v1/messages"
-    needs = ("model", "messages")
+    needs: tuple[str, ...] = ("model", "messages")
     conversation_field = "messages"
     content_fields = ("tools", "system")
     layout = Layout(

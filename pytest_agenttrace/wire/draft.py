@@ -50,6 +50,7 @@ class Draft:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int = 0
+    choices_ended: dict[int, bool] = field(default_factory=dict)
     complete: bool = False
 
     def identify(self, id: Any, model: Any) -> None:

@@ -25,7 +25,7 @@ AZURE_DEPLOYMENT = r"(?:/deployments/(?P<model>[^/]+))?"
 class OpenAIChat(ChatApi):
     name = "openai-chat"
     path = AZURE_DEPLOYMENT + "/(?:chat|agents)/completions"
-    needs = ("messages",)
+    needs: tuple[str, ...] = ("messages",)
     conversation_field = "messages"
     content_fields = ("tools", "functions")
     layout = Layout(
@@ -66,7 +66,7 @@ class OpenAIChat(ChatApi):
             draft.input_tokens = count(usage.get("prompt_tokens"))
             draft.output_tokens = count(usage.get("completion_tokens"))
             draft.cached_tokens = count(dig(usage, "prompt_tokens_details", "cached_tokens")) or 0
-        if event.get("type") == "[DONE]" and draft.text:
+        if event.get("type") == "[DONE]" and draft.choices_ended:
             draft.complete = True
         choices = objects(event.get("choices"))
         for choice in choices:
@@ -77,8 +77,7 @@ class OpenAIChat(ChatApi):
             _read_message(choices[0], draft)
             return
         for choice in choices:
-            if not choice.get("index") and isinstance(choice.get("delta", {}), dict | None):
-                _read_delta(choice, draft)
+            _read_delta(choice, draft)
 
 
 def words_in(message: Json) -> str:
@@ -120,22 +119,27 @@ def _read_message(choice: Json, draft: Draft) -> None:
 
 
 def _read_delta(choice: Json, draft: Draft) -> None:
+    number, reason = count(choice.get("index")) or 0, string(choice.get("finish_reason"))
     if isinstance(delta := choice.get("delta"), dict):
-        draft.text.append(words_in(delta))
-        for call in _checked_calls(delta):
-            _read_call_piece(count(call.get("index")), read_call(call), draft)
-    if choice.get("finish_reason") and draft.text:
-        draft.end(choice["finish_reason"])
+        draft.choices_ended.setdefault(number, False)
+        if number == 0:
+            draft.text.append(words_in(delta))
+            for call in _checked_calls(delta):
+                _read_call_piece(count(call.get("index")), read_call(call), draft)
+    if reason and number in draft.choices_ended:
+        draft.choices_ended[number] = True
+        draft.end(reason if number == 0 else None)
+    draft.complete = draft.complete and all(draft.choices_ended.values())
 
 
 def _read_call_piece(index: int | None, piece: AskedCall, draft: Draft) -> None:
     call = draft.open_calls.get(index)
     if call is None:
         is_new = True
-    elif piece.id and call.id and piece.id != call.id:
+    elif piece.id and call.id:
         # Servers that number every call 0, or none, tell them apart by id; others
         # give each piece of one call an id of its own.
-        is_new = bool(piece.name)
+        is_new = piece.id != call.id and bool(piece.name)
     else:
         is_new = bool(piece.name) and _begins_again(call.pieces, piece.raw_args or "")
     if call is None or is_new:

@@ -129,8 +129,9 @@ def _parts(item: Json) -> Iterator[Part]:
         approved = string(item.get("approval_request_id"))
         if not approved:
             yield AskedCall(call_id, string(item.get("name")) or tool, _args(item), by_provider)
-        if by_provider and "call_id" not in item and item.get("status") in ("completed", "failed"):
-            failed = item["status"] == "failed" or bool(item.get("error"))
+        failed = item.get("status") == "failed" or bool(item.get("error"))
+        ended = failed or item.get("status") == "completed" or item.get("output") is not None
+        if by_provider and ended and "call_id" not in item:
             outcome = item.get("error") or _outcome(item)
             content = None if outcome is None else as_text(outcome)
             yield ToolReply(approved or call_id, content, failed=failed)

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from pytest_agenttrace.errors import UsageError, did_you_mean
@@ -41,6 +41,11 @@ class Route:
     api: Api
     endpoint: str
     named_by_setting: bool = False
+    otherwise: "Route | None" = None
+
+    def for_body(self, body: object) -> "Route | None":
+        """A recorded host's request is recorded even if it is no model call after all."""
+        return self if self.accepts(body) else self.otherwise
 
     def accepts(self, body: object) -> bool:
         """False for another service's request, on a path that only looks like a model's."""
@@ -84,14 +89,15 @@ def _route(
         api = APIS.get(named[0]) or (found.api if found else APIS[OpenAIChat.name])
         # A line may name a whole gateway, which also serves embeddings, say.
         if found and found.api is not api and not found.api.is_round:
-            return found
+            return replace(found, named_by_setting=True)
         fitting = _by_path(api, method, parts)
         endpoint = fitting.endpoint if fitting else _endpoint(api, method, parts.path, parts)
         return Route(api, endpoint, named_by_setting=True)
-    if is_recorded and not found:
-        query = keyed_query(parts.query, for_model=False)
-        return Route(HTTP, f"{method} {parts.hostname}{parts.path}{query}")
-    return found
+    if not is_recorded:
+        return found
+    query = keyed_query(parts.query, for_model=False)
+    recorded = Route(HTTP, f"{method} {parts.hostname}{parts.path}{query}")
+    return replace(found, otherwise=recorded) if found else recorded
 
 
 def _by_path(api: Api, method: str, url: SplitResult) -> Route | None:

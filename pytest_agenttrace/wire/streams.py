@@ -35,6 +35,10 @@ def sse_data(text: str) -> Iterator[str]:
             data = []
 
 
+def json_lines(text: str) -> list[str]:
+    return [line for line in _LINE_END.split(text) if line.strip()]
+
+
 def json_documents(text: str) -> Iterator[Any]:
     """One JSON document, or one after another. Raises ValueError on reaching a broken one."""
     position = 0

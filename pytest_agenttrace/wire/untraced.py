@@ -78,7 +78,7 @@ UNTRACED = (
     Untraced("gemini-interactions", r"/v1\w*/interactions", "model|agent", "input"),
     Untraced(
         "bedrock-other",
-        r"/model/(?P<model>.+)/(?:invoke|invoke-with-response-stream|count-tokens)"
+        r"/model/(?P<model>.*[.:].+)/(?:invoke|invoke-with-response-stream|count-tokens)"
         r"|/guardrail/.+/version/[^/]+/apply",
     ),
     Untraced("ollama-other", "/api/(?:generate|embed|embeddings)", "model", "prompt|input"),

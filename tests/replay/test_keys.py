@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pytest_agenttrace.replay.keys import Keyer, request_key
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.wire.routes import api_named
-from tests.support.talks import BUILDERS, SCHEMA, Talk
+from tests.support.talks import BUILDERS, SCHEMA, Talk, places
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 every_api = pytest.mark.parametrize("api", BUILDERS)
@@ -69,13 +69,6 @@ def test_what_the_model_cannot_tell_apart_hits_unless_keys_are_exact(api, one, o
 @pytest.mark.parametrize(("one", "other"), MISSES.values(), ids=MISSES)
 def test_any_other_edit_misses(api, one, other):
     assert not same(api, one, other)
-
-
-def places(value, path=()):
-    if isinstance(value, dict | list):
-        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield (*path, step)
-            yield from places(inner, (*path, step))
 
 
 @every_api
@@ -145,11 +138,13 @@ def test_an_id_that_a_server_reuses_belongs_to_its_latest_call():
 
 
 @every_api
-def test_a_keyer_that_has_seen_the_earlier_rounds_gives_the_same_key(api):
+def test_a_keyer_that_has_seen_other_requests_gives_the_same_key(api):
     body, keyer = BUILDERS[api](Talk(results_reversed=True)), Keyer(Settings())
     field = api_named(api).conversation_field
-    for length in range(len(body[field]) + 1):
-        so_far = {**body, field: body[field][:length]}
+    items = body[field]
+    growing = [items[:length] for length in range(len(items) + 1)]
+    for conversation in [*growing, items[1:], *growing[::-1], items * 2, items, items[::-1]]:
+        so_far = {**body, field: conversation}
         assert keyer.key(api_named(api), "/", so_far) == key_of(so_far, api)
 
 

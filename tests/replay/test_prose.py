@@ -19,8 +19,8 @@ SAME = {
     "a hanging item": ("10. Then tell the customer so.", "10. Then tell the\n    customer so."),
     "a wrap at a hyphen": ("Always send a follow-up note.", "Always send a follow-\nup note."),
     "a docstring": (
-        "Find an invoice.\n\nArgs:\n    id: The number on the top of it.\n",
-        "Find an invoice.\n\n    Args:\n        id: The number on\n            the top of it.\n    ",
+        "Find an invoice.\n\nArgs:\n    id: The number at its top.\n",
+        "Find an invoice.\n\n    Args:\n        id: The number\n            at its top.\n    ",
     ),
     "a string literal": ("You are a billing agent.", "You are a billing\n        agent."),
     "text in tags": (

@@ -103,6 +103,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = self._read_body()
         with contextlib.suppress(ValueError):
             body = json.loads(body)
+        if self.path.endswith("/api/show"):  # litellm asks Ollama what a model can do.
+            return self._send(raw({"template": "tools", "model_info": {}}))
         headers = {name.lower(): value for name, value in self.headers.items()}
         reply = self.server.model.reply_to(self.path, headers, body)
         if isinstance(reply, Raw):

@@ -160,3 +160,11 @@ BUILDERS = {
     "bedrock-converse": _converse,
     "ollama-chat": lambda talk: _openai_chat(talk, write_args=dict),
 }
+
+
+def places(value, path=()):
+    """The path of every value in a JSON document."""
+    if isinstance(value, dict | list):
+        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield (*path, step)
+            yield from places(inner, (*path, step))
