@@ -73,24 +73,30 @@ class Attempt:
         return self.own
 
     def start_run(self, file: str, name: str, **options: Any) -> TracedRun:
-        from pytest_agenttrace.plugin.traced_run import TracedRun
-
         if self.mode == "replay":
             self._cleanup.enter_context(placeholder_credentials())
         limit = self.marker.max_model_calls
-        run = TracedRun(self.suite, file, name, mode=self.mode, max_model_calls=limit, **options)
+        run = self.new_run(self.suite, file, name, mode=self.mode, max_model_calls=limit, **options)
         run.start()
         return run
+
+    def new_run(self, suite: Suite, file: str, name: str, **options: Any) -> TracedRun:
+        """Subclasses that repeat a test for a purpose of their own make their own kind of run."""
+        from pytest_agenttrace.plugin.traced_run import TracedRun
+
+        return TracedRun(suite, file, name, **options)
 
     @property
     def runs_with_activity(self) -> list[TracedRun]:
         """A test that only reads a capture has an empty run of its own, which says nothing."""
         return [run for run in self.runs if run.trace().roots] or self.runs[:1]
 
+    def faults(self) -> list[BaseException]:
+        return [fault for run in self.runs for fault in run.faults()]
+
     def new_fault(self) -> BaseException | None:
         """The first fault that has not yet failed a phase of this test."""
-        faults = [fault for run in self.runs for fault in run.faults()]
-        fresh = [fault for fault in faults if str(fault) not in self._raised]
+        fresh = [fault for fault in self.faults() if str(fault) not in self._raised]
         self._raised.update(map(str, fresh))
         return fresh[0] if fresh else None
 

@@ -35,9 +35,10 @@ def _story(run: TracedRun, attempt: Attempt) -> str:
     except FileError as error:
         baseline, recorded = None, []
         parts.append(f"Cannot compare with the last passing run: {error}")
-    parts.append(
-        failure_report(run.trace(), baseline, recorded, width=screen.width, colour=screen.colour)
-    )
+    if (trace := run.trace()).roots or not miss:
+        parts.append(
+            failure_report(trace, baseline, recorded, width=screen.width, colour=screen.colour)
+        )
     if miss:
         explanation = explain_miss(miss, width=screen.width, colour=screen.colour)
         attempt.miss = redaction.redact(explanation.reason)

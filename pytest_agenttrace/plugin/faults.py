@@ -1,8 +1,6 @@
 """Faults: errors that leave a test without a verdict, and so fail it whatever it expected."""
 
 import sysconfig
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -63,20 +61,12 @@ def _fail(report: pytest.TestReport) -> None:
     report.__dict__.pop("wasxfail", None)
 
 
-@contextmanager
-def failing_on_faults(attempt: "Attempt") -> Iterator[None]:
+def raise_new_fault(attempt: "Attempt | None", *, instead_of: BaseException | None = None) -> None:
     """A fault takes the place of whatever the test made of it: a pass, a skip or an error."""
     __tracebackhide__ = True
-    try:
-        yield
-    except (KeyboardInterrupt, pytest.exit.Exception):
-        raise
-    except BaseException:
-        if not (fault := attempt.new_fault()):
-            raise
-    else:
-        fault = attempt.new_fault() if attempt.runs else None
-    if fault:
+    if isinstance(instead_of, KeyboardInterrupt | pytest.exit.Exception):
+        return
+    if attempt and attempt.runs and (fault := attempt.new_fault()):
         raise fault.with_traceback(_users_frames(fault.__traceback__)) from None
 
 

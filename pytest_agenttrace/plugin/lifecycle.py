@@ -5,7 +5,7 @@ from collections.abc import Generator
 import pytest
 
 from pytest_agenttrace.plugin.attempt import ATTEMPT, Attempt, asks_for_trace
-from pytest_agenttrace.plugin.faults import fail_despite_xfail, fail_with, failing_on_faults
+from pytest_agenttrace.plugin.faults import fail_despite_xfail, fail_with, raise_new_fault
 from pytest_agenttrace.plugin.suite import Suite
 
 
@@ -16,7 +16,9 @@ class Lifecycle:
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         __tracebackhide__ = True
-        self.attempt = item.stash[ATTEMPT] = Attempt(item, self.suite)
+        if ATTEMPT not in item.stash:
+            item.stash[ATTEMPT] = Attempt(item, self.suite)
+        self.attempt = item.stash[ATTEMPT]
         # Before any fixture, since one that is listed first may run the agent.
         if asks_for_trace(item):
             self.attempt.begin()
@@ -27,22 +29,23 @@ class Lifecycle:
         __tracebackhide__ = True
         try:
             yield
-        except BaseException:
-            if self.attempt is None:
-                raise
-            with failing_on_faults(self.attempt):
-                raise
+        except BaseException as error:
+            raise_new_fault(self.attempt, instead_of=error)
+            raise
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         __tracebackhide__ = True
-        attempt = item.stash[ATTEMPT]
-        with failing_on_faults(attempt):
+        attempt = self.attempt
+        try:
             yield
-        if attempt.runs:
-            with failing_on_faults(attempt):
+            if attempt and attempt.runs and not attempt.faults():
                 for run in attempt.runs_with_activity:
                     item.ihook.pytest_agenttrace_check(trace=run.view, item=item)
+        except BaseException as error:
+            raise_new_fault(attempt, instead_of=error)
+            raise
+        raise_new_fault(attempt)
 
     # Outermost, to see the outcome once xfail has been applied.
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -1,5 +1,6 @@
 """The `agenttrace` marker."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pytest
 
 from pytest_agenttrace.errors import UsageError, did_you_mean
-from pytest_agenttrace.settings import Mode, parse_mode
+from pytest_agenttrace.settings import Mode, choice, parse_mode
 
 
 def _text(value: object) -> str:
@@ -26,6 +27,26 @@ def _count(value: object) -> int:
     return value
 
 
+def _number(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise ValueError(f"expected a number above 0, not {value!r}.")
+    return value
+
+
+def _trials(value: object) -> int:
+    return _count(_number(value))
+
+
+def _rate(value: object) -> float:
+    if (rate := _number(value)) > 1:
+        raise ValueError(f"expected a share of at most 1, such as 0.9, not {value!r}.")
+    return rate
+
+
+def _split(value: object) -> object:
+    return choice(("train", "validation", "test"))(_text(value))
+
+
 def _keyword(parse: Callable[[object], object]) -> Any:
     return field(default=None, metadata={"parse": parse})
 
@@ -37,6 +58,10 @@ class Marker:
     mode: Mode | None = _keyword(_mode)
     cassette: str | None = _keyword(_text)
     max_model_calls: int | None = _keyword(_count)
+    trials: int | None = _keyword(_trials)
+    pass_rate: float | None = _keyword(_rate)
+    split: str | None = _keyword(_split)
+    weight: float | None = _keyword(_number)
 
 
 _PARSERS = {keyword.name: keyword.metadata["parse"] for keyword in fields(Marker)}

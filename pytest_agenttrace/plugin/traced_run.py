@@ -41,21 +41,24 @@ class TracedRun:
         if named_cassette:
             self.cassette = suite.store.cassette("", named_cassette, shared=True)
         self.recorder = recorder.Recorder(settings)
-        self.player = Player(
-            self.cassette,
-            mode=mode,
-            settings=settings,
-            observer=self.recorder,
-            max_model_calls=(
-                settings.max_model_calls if max_model_calls is None else max_model_calls
-            ),
-            budget=suite.budget,
-            shared=export,
+        self.player = self.new_player(
+            settings.max_model_calls if max_model_calls is None else max_model_calls
         )
         self.baseline = suite.baseline(own, self._baseline_under_old_name)
         self.log = AssertionLog()
         self.view = TraceView(self.trace, baseline=self.baseline, log=self.log)
         self._counted: Counter[str] = Counter()
+
+    def new_player(self, max_model_calls: int) -> Player:
+        return Player(
+            self.cassette,
+            mode=self.mode,
+            settings=self.suite.settings,
+            observer=self.recorder,
+            max_model_calls=max_model_calls,
+            budget=self.suite.budget,
+            shared=self.export,
+        )
 
     def trace(self) -> Trace:
         return self.recorder.trace()

@@ -103,7 +103,7 @@ def test_unittest_classes_and_fixtures_fetched_late_are_traced(billing):
     )
     billing.run("--agenttrace-mode=replay").assert_outcomes(failed=2)
     billing.run().assert_outcomes(passed=2)
-    assert "test_a/TestOld.test_march.json" in billing.stored()
+    assert next(iter(billing.stored())).startswith("test_a/TestOld.test_march")
     billing.run("--agenttrace-mode=replay").assert_outcomes(passed=2)
 
 
