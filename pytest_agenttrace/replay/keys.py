@@ -116,6 +116,8 @@ class Keyer:
     def _prompt(self, text: Any) -> Any:
         if not isinstance(text, str):
             return text
+        if self._structural:
+            text = text.replace("\r\n", "\n")  # Before the patterns, whose `$` knows only LF.
         for number, pattern in enumerate(self._settings.volatile_text):
             text = _blank_out(pattern, f"\0{number}\0", text)
         return normalise(text) if self._structural else text

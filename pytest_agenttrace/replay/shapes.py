@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 from pytest_agenttrace.replay.prose import normalise
+from pytest_agenttrace.wire.values import DEEPEST, as_text
 
 # Only these keywords hold schemas. Others, such as `enum` and `default`, hold data.
 _SCHEMAS_BY_NAME = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
@@ -15,20 +16,22 @@ _SCHEMAS = {
 }
 
 
-def tidy_schema(schema: Any) -> Any:
+def tidy_schema(schema: Any, depth: int = 0) -> Any:
     """Sorts `required` and unwraps descriptions. Properties keep their order: models heed it."""
+    if depth > DEEPEST:
+        return schema
     if isinstance(schema, list):
-        return [tidy_schema(option) for option in schema]
+        return [tidy_schema(option, depth + 1) for option in schema]
     if not isinstance(schema, dict):
         return schema
-    return {keyword: _tidy_keyword(keyword, value) for keyword, value in schema.items()}
+    return {keyword: _tidy_keyword(keyword, value, depth + 1) for keyword, value in schema.items()}
 
 
-def _tidy_keyword(keyword: str, value: Any) -> Any:
+def _tidy_keyword(keyword: str, value: Any, depth: int) -> Any:
     if keyword in _SCHEMAS:
-        return tidy_schema(value)
+        return tidy_schema(value, depth)
     if keyword in _SCHEMAS_BY_NAME and isinstance(value, dict):
-        return {name: tidy_schema(schema) for name, schema in value.items()}
+        return {name: tidy_schema(schema, depth) for name, schema in value.items()}
     if keyword == "required" and isinstance(value, list):
         return sorted(value, key=repr)
     if keyword == "description" and isinstance(value, str):
@@ -57,9 +60,12 @@ def _parse(text: str) -> Any:
         return ast.literal_eval(text)
 
 
-def _shape(value: Any) -> str:
+def _shape(value: Any, depth: int = 0) -> str:
+    if depth > DEEPEST:
+        return as_text(value)
     if isinstance(value, dict):
-        return "{" + ",".join(sorted(f"{k!r}:{_shape(item)}" for k, item in value.items())) + "}"
+        fields = (f"{name!r}:{_shape(item, depth + 1)}" for name, item in value.items())
+        return "{" + ",".join(sorted(fields)) + "}"
     if isinstance(value, list | tuple | set):
-        return "[" + ",".join(sorted({_shape(item) for item in value})) + "]"
+        return "[" + ",".join(sorted({_shape(item, depth + 1) for item in value})) + "]"
     return "number" if type(value) in (int, float) else type(value).__name__

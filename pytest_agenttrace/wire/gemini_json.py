@@ -4,12 +4,12 @@ import functools
 import re
 from typing import Any
 
-from pytest_agenttrace.wire.values import Json, mapping, string
+from pytest_agenttrace.wire.values import DEEPEST, Json, mapping, string
 
 
-def json_schema(schema: Any) -> Any:
+def json_schema(schema: Any, depth: int = 0) -> Any:
     """Gemini's own schemas have types in capitals, `nullable`, and whole numbers as text."""
-    if not isinstance(schema, dict):
+    if not isinstance(schema, dict) or depth > DEEPEST:
         return schema
     converted = camel(schema)
     kind = string(converted.get("type")).lower()
@@ -19,11 +19,13 @@ def json_schema(schema: Any) -> Any:
         converted["type"] = [kind, "null"] if converted.get("nullable") else kind
     for keyword, value in list(converted.items()):
         if keyword in ("properties", "defs") and isinstance(value, dict):
-            converted[keyword] = {name: json_schema(inner) for name, inner in value.items()}
+            converted[keyword] = {
+                name: json_schema(inner, depth + 1) for name, inner in value.items()
+            }
         elif keyword in ("items", "additionalProperties"):
-            converted[keyword] = json_schema(value)
+            converted[keyword] = json_schema(value, depth + 1)
         elif keyword == "anyOf" and isinstance(value, list):
-            converted[keyword] = [json_schema(option) for option in value]
+            converted[keyword] = [json_schema(option, depth + 1) for option in value]
         elif keyword == "ref":
             converted["$ref"] = converted.pop("ref")
         elif keyword == "enum" and isinstance(value, list):

@@ -6,6 +6,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
+# Below this depth a schema or result is taken as it is, so that none can overflow the stack.
+DEEPEST = 50
+
 
 def dig(value: Any, *fields: str) -> Any:
     for field in fields:

@@ -221,3 +221,19 @@ def test_an_ignored_field_may_differ_or_be_absent(field, added):
 
 def test_ignoring_a_field_leaves_others_of_that_name():
     assert not same("anthropic", {"args": {"id": 1}}, {"args": {"id": 2}}, ignore_fields=("id",))
+
+
+def test_a_volatile_pattern_finds_the_end_of_a_windows_line():
+    one, other = {"system": "Day 1\n# Rules"}, {"system": "Day 2\r\n# Rules"}
+    assert same("openai-chat", one, other, volatile_text=(re.compile(r"(?m)Day \d$"),))
+
+
+@every_api
+def test_deep_nesting_is_keyed_and_read(api):
+    def nested(leaf):
+        for _ in range(600):
+            leaf = {"items": leaf}
+        return {"schema": leaf, "results": (leaf, "")}
+
+    assert not same(api, nested(1), nested(2), volatile_tools=("get_invoice",))
+    assert api_named(api).read_request("/", BUILDERS[api](Talk(**nested(1)))).tools
