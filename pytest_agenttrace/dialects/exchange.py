@@ -62,6 +62,10 @@ class Exchange:
             self.output_tokens = as_count(
                 pick(usage, "output_tokens", "completion_tokens", "candidates_token_count")
             )
+        # google-genai can run tools itself. One span then shows the last of several rounds.
+        if len(as_list(body.get("automatic_function_calling_history"))) > 1:
+            self.input_tokens = self.output_tokens = None
+            self.replied.append(Content("assistant", calls_unread=True))
 
     def record(self, span: Span) -> ModelRecord:
         replied = self.replied

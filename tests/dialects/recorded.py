@@ -8,18 +8,23 @@ import json
 import tarfile
 from pathlib import Path
 
-with tarfile.open(Path(__file__).with_name("recorded_runs.tar.xz")) as archive:
-    FILES = {
-        member.name.removesuffix(".otlp.json"): archive.extractfile(member).read()
-        for member in archive
-    }
+
+def unpack(archive_name):
+    with tarfile.open(Path(__file__).with_name(archive_name)) as archive:
+        return {
+            member.name.removesuffix(".otlp.json"): archive.extractfile(member).read()
+            for member in archive
+        }
+
+
+FILES = unpack("recorded_runs.tar.xz")
 EXPECTED = {
     name.removesuffix(".otlp.json"): truth
     for name, truth in json.loads(FILES.pop("expected.json")).items()
 }
 
 
-def recorded_file(name, folder):
+def recorded_file(name, folder, files=FILES):
     path = folder / f"{name}.json"
-    path.write_bytes(FILES[name])
+    path.write_bytes(files[name])
     return path

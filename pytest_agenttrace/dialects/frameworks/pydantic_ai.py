@@ -1,5 +1,8 @@
 """pydantic-ai's own GenAI spans, in all versions of its format."""
 
+from dataclasses import replace
+
+from pytest_agenttrace.dialects.content import read_tools
 from pytest_agenttrace.dialects.span import Span, decoded, dig
 from pytest_agenttrace.trace.records import AgentRecord, ModelRecord, Record, Stack, ToolRecord
 
@@ -12,8 +15,10 @@ def adjust(span: Span, record: Record) -> Record:
         return _tool(span, record)
     if isinstance(record, ModelRecord):
         record.scripted = span.get("gen_ai.provider.name", "gen_ai.system") in ("test", "function")
-        # It leaves the attribute out only when there are no tools.
-        record.tools_recorded |= dig(span.json("model_request_parameters"), "function_tools") == []
+        if record.request and not record.tools_recorded:
+            tools = read_tools(dig(span.json("model_request_parameters"), "function_tools"))
+            record.request = replace(record.request, tools=tools or ())
+            record.tools_recorded = tools is not None
     elif span.get("agent_name") and not isinstance(record, AgentRecord):
         record = AgentRecord(**span.common(), name=span.text("agent_name"))
     if isinstance(record, AgentRecord):

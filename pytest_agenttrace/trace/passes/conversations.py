@@ -103,7 +103,6 @@ def _keys_sought(
     round_: Round, request: ModelRequest, conversation: int, ending: _Ending
 ) -> Iterator[Hashable]:
     """The surest first. Agents trim their history, rewrite ids and retell replies as text."""
-    yield "failed", conversation
     yield "response", request.previous_response_id
     calls = [call for message in ending.echo for call in message.calls]
     if calls:
@@ -113,6 +112,7 @@ def _keys_sought(
     marks += [("tool", call.name) for call in calls[:1]]
     for mark in marks:
         yield ending.before, mark
+    yield "failed", conversation
     yield from marks
     yield ending.before
 

@@ -86,9 +86,9 @@ def _tool_spans(records: Sequence[Record]) -> Iterator[Link]:
     for record in records:
         if isinstance(record, ModelRecord):
             with_model.add(record.trace_id)
-        elif isinstance(record, ToolRecord) and record.trace_id not in with_model:
-            if asker := unique.get(record.call_id or ""):
-                yield asker, record
+        asker = unique.get(record.call_id or "") if isinstance(record, ToolRecord) else None
+        if asker and record.trace_id not in with_model:
+            yield asker, record
 
 
 def _transports(records: Sequence[Record]) -> Iterator[Link]:
