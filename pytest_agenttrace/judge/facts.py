@@ -13,7 +13,7 @@ class Fact:
     """`at_most` is the best score that the grounding rubric allows once this is true."""
 
     text: str
-    at_most: int = 5
+    at_most: int
 
 
 def grounding_facts(trace: Trace) -> list[Fact]:
@@ -27,7 +27,7 @@ def grounding_facts(trace: Trace) -> list[Fact]:
         facts.append(Fact(f"No tool returned and no one supplied: {named}.", at_most=2))
     if outcome == "answer" and _bypassed_every_tool(trace):
         facts.append(Fact("The agent had tools and answered without calling any.", at_most=2))
-    return facts or [Fact("The answer has no figure or date that lacks a source.")]
+    return facts
 
 
 def _bypassed_every_tool(trace: Trace) -> bool:
