@@ -7,10 +7,12 @@ from pathlib import Path
 
 import orjson
 
-from pytest_agenttrace.diff.align import compare
+from pytest_agenttrace.diff.align import TraceDiff, compare
 from pytest_agenttrace.diff.arguments import kind_of_failure, shape_of
+from pytest_agenttrace.diff.baseline_text import FORMAT, baseline_text
 from pytest_agenttrace.errors import FileError
 from pytest_agenttrace.files import read_stored, write_whole
+from pytest_agenttrace.redaction import redact_json
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.form import from_json, to_baseline_json
 from pytest_agenttrace.trace.form.facts import Facts
@@ -18,8 +20,6 @@ from pytest_agenttrace.trace.json_text import json_text
 from pytest_agenttrace.trace.model import Trace
 from pytest_agenttrace.trace.outline import Outliner
 
-FORMAT = 1
-_LONGEST_LINE = 120
 _REMEDY = "Restore it, or delete it and run with --agenttrace-update."
 
 
@@ -55,6 +55,13 @@ class Baseline:
         except ValueError as error:
             raise FileError(f"{self._source} is not a baseline: {error}. {_REMEDY}") from None
 
+    def nearest(self, trace: Trace) -> Trace | None:
+        """The stored run that makes the shortest report."""
+        if len(self.traces) < 2:
+            return self.trace
+        differences = [compare(before, trace) for before in self.traces]
+        return min(differences, key=_size).before
+
     def approved(self) -> list[Trace]:
         """The runs that `assert_unchanged` accepts. Asking pins the baseline."""
         self.pinned_by_this_run = True
@@ -78,7 +85,7 @@ class Baseline:
             return False  # Only an update may write the first pinned run.
         if runs is self._stored["runs"] and pinned == was_pinned and self._source is self.path:
             return False
-        written = write_whole(self.path, _file_text(pinned, runs).encode())
+        written = write_whole(self.path, baseline_text(pinned, runs).encode())
         self._source, self._stored = self.path, {"pinned": pinned, "runs": runs}
         self.__dict__.pop("traces", None)
         return written
@@ -126,6 +133,10 @@ class Baseline:
         return stored if list(map(id, runs)) == list(map(id, stored)) else runs
 
 
+def _size(difference: TraceDiff) -> tuple[bool, int]:
+    return difference.calls_changed, sum(row.status != "same" for row in difference.rows)
+
+
 def _story(trace: Trace, with_values: bool) -> Counter[Hashable]:
     """All that the file tells beside the order of the calls."""
     handoffs = trace.maybe_handoffs
@@ -138,34 +149,9 @@ def _story(trace: Trace, with_values: bool) -> Counter[Hashable]:
                 story[call.name, args, json_text(result, sort_keys=True), call.maybe_error] += 1
             else:
                 story[call.name, args, shape_of(result), kind_of_failure(call)] += 1
+                # One that was stored before it was known for a secret must not stay.
+                told = [result, call.maybe_error]
+                story["secrets"] += json_text(redact_json(told)) != json_text(told)
         elif entry.text:
-            story[entry.kind, entry.turn, entry.text] += 1
+            story[entry.kind, entry.text] += 1
     return story
-
-
-def _file_text(pinned: bool, runs: list[Facts]) -> str:
-    """A step to a line, indented as the tree is, so that a pull request shows what changed."""
-    blocks = []
-    for run in runs:
-        facts = [f"      {_member(name, fact)},\n" for name, fact in run.items() if name != "steps"]
-        steps = ",\n".join(map(_step_text, run["steps"]))
-        blocks.append(f'    {{\n{"".join(facts)}      "steps": [\n{steps}\n      ]\n    }}')
-    opening = f'{{\n  "format": {FORMAT},\n  "pinned": {json_text(pinned)},\n  "runs": [\n'
-    return opening + ",\n".join(blocks) + "\n  ]\n}\n"
-
-
-def _step_text(step: Facts) -> str:
-    indent = " " * (8 + 2 * min(step["depth"], 12))
-    members = [_member(name, fact) for name, fact in step.items()]
-    if len(indent) + sum(len(member) + 2 for member in members) <= _LONGEST_LINE:
-        return f"{indent}{{{', '.join(members)}}}"
-    opening = 3 if "name" in step else 2
-    return (
-        f"{indent}{{"
-        + f",\n{indent} ".join([", ".join(members[:opening]), *members[opening:]])
-        + "}"
-    )
-
-
-def _member(name: str, fact: object) -> str:
-    return f"{json_text(name)}: {json_text(fact)}"

@@ -13,13 +13,13 @@ from pytest_agenttrace.trace.drawing import tree_lines
 from pytest_agenttrace.trace.drawing.eliding import elide
 from pytest_agenttrace.trace.drawing.folding import fold
 from pytest_agenttrace.trace.drawing.rows import Row
-from pytest_agenttrace.trace.drawing.text import NARROWEST, counted
+from pytest_agenttrace.trace.drawing.text import NARROWEST, clip, printable
 from pytest_agenttrace.trace.drawing.tree import Line, closing_notes, draw_lines
 from pytest_agenttrace.trace.messages import ModelRequest
 from pytest_agenttrace.trace.model import Trace
 
 _MOST_ROWS = 50
-_VERBS = ("changed", "added", "removed", "moved")
+_VERBS = ("changed", "added", "removed", "moved", "not reached")
 
 
 def failure_report(
@@ -50,16 +50,33 @@ def failure_report(
 def diff_lines(difference: TraceDiff, width: int) -> list[Line]:
     """The later run's tree with its differences marked, and a line that sums them up."""
     width = max(width, NARROWEST)
-    lines = list(draw_lines(elide(fold(difference.rows), _MOST_ROWS, ends=4), width, describe))
-    notes = closing_notes(difference.after, width - 4)
-    lines += [Line(f"    {note}", "error") for note in notes]
-    return lines + paragraph(_summary(difference), width, indent="  ")
+    rows, unreached = _split_at_stop(difference)
+    lines = list(draw_lines(elide(fold(rows), _MOST_ROWS, ends=4), width, describe))
+    lines += [Line(f"    {note}", "error") for note in closing_notes(difference.after, width - 4)]
+    if names := ", ".join(dict.fromkeys(row.text for row in unreached if row.call)):
+        went_on = clip(printable(f"Last time it went on to call {names}."), width * 2)
+        lines += paragraph(went_on, width, "quiet", indent="    ")
+    return lines + paragraph(_summary(difference, rows, unreached), width, indent="  ")
 
 
-def _summary(difference: TraceDiff) -> str:
-    rows = [row for row in difference.rows if row.call]
-    statuses = Counter(row.status for row in rows)
-    if parts := [f"{statuses[verb]:,} {verb}" for verb in _VERBS if statuses[verb]]:
+def _split_at_stop(difference: TraceDiff) -> tuple[list[Row], list[Row]]:
+    """A run that was cut short did not choose to leave out what came after."""
+    rows, after = difference.rows, difference.after
+    stop = len(rows)
+    if not after.roots or after.maybe_outcome in ("unfinished", "error"):
+        while stop and (rows[stop - 1].status == "removed" or rows[stop - 1].kind == "error"):
+            stop -= 1
+        # Calls that its last round used to ask for were left out by choice.
+        while stop < len(rows) and rows[stop].call and rows[stop - 1].call:
+            stop += 1
+    errors = [row for row in rows[stop:] if row.status != "removed"]
+    return rows[:stop] + errors, [row for row in rows[stop:] if row.status == "removed"]
+
+
+def _summary(difference: TraceDiff, rows: Sequence[Row], unreached: Sequence[Row]) -> str:
+    counts = Counter[str](row.status for row in rows if row.call)
+    counts["not reached"] = sum(row.call is not None for row in unreached)
+    if parts := [f"{counts[verb]:,} {verb}" for verb in _VERBS if counts[verb]]:
         text = f"Calls: {', '.join(parts)}."
     elif difference.calls_changed:
         text = "The same calls were made, but by other agents or in other rounds."
@@ -67,8 +84,8 @@ def _summary(difference: TraceDiff) -> str:
         text = "No difference shows in the calls, but not all of them were recorded in full."
     else:
         text = "The calls are the same."
-    others = sum("result" in row.changes or "error" in row.changes for row in rows)
-    return f"{text} {counted(others, 'call')} had another result." if others else text
+    results = sum("result" in row.changes or "error" in row.changes for row in rows)
+    return f"{text} Results: {results:,} changed." if results else text
 
 
 def _sent_lines(
@@ -86,7 +103,7 @@ def _sent_lines(
         return []
     found = first_difference(recorded, [request for _, request in sent], settings)
     if found is None:
-        same = f"No difference in what the model was sent, up to round {sent[-1][0]}."
+        same = "No difference found in what the model was sent, up to where the runs part."
         return paragraph(same, width) if parted else []
     place = f" (round {sent[found.position][0]})" if found.position else ""
     title = "First difference in what the model was sent"
