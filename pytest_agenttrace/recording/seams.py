@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from wrapt import FunctionWrapper
+
 from pytest_agenttrace.recording.values import as_text, is_a, named_arguments, snapshot
 
 Function = Callable[..., Any]
@@ -21,6 +23,16 @@ _CONTEXTS = (
 )
 
 
+class Watched(FunctionWrapper):  # type: ignore[type-arg]
+    """A transparent proxy, so whatever builds a schema from it sees the function itself."""
+
+    def __copy__(self) -> "Watched":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Watched":
+        return self
+
+
 @dataclass(frozen=True, slots=True)
 class Invocation:
     name: str
@@ -32,7 +44,7 @@ class Invocation:
 class Seam:
     """The attribute `key` of `owner`, or its item if `owner` is a dict or list.
 
-    Adapters override the last three methods where a framework has conventions of its own.
+    Adapters override the methods from `names` to `report` where a framework has conventions of its own.
     `name` is None where one function serves many tools, and `offered` names the arguments that
     come from the model where the framework adds others.
     """
@@ -43,7 +55,10 @@ class Seam:
     offered: Collection[str] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        self.found: Function = self._get()
+        self.found = self._get()
+        # Another watch's wrapper is passed over, or one call would be recorded twice.
+        wrapped = Watched in (type(self.found), type(getattr(self.found, "_self_parent", None)))
+        self.function: Function = self.found.__wrapped__ if wrapped else self.found
         self._inherited = not self._is_item and self.key not in getattr(
             self.owner, "__dict__", (self.key,)
         )
@@ -55,7 +70,7 @@ class Seam:
     @cached_property
     def signature(self) -> inspect.Signature | None:
         try:
-            return inspect.signature(self.found)
+            return inspect.signature(self.function)
         except ValueError:
             return None
 
@@ -91,6 +106,16 @@ class Seam:
             elif self.offered is None or name in self.offered:
                 arguments[name] = snapshot(value)
         return Invocation(str(self.name), arguments, call_id)
+
+    def check(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """Raise TypeError if the function would refuse these arguments."""
+        if self.signature is None:
+            return
+        if inspect.unwrap(self.function) is self.function:
+            self.signature.bind(*args, **kwargs)
+        else:
+            # A decorator may supply the arguments that seem to be missing.
+            self.signature.bind_partial(**kwargs)
 
     def deliver(self, outcome: Any) -> Any:
         """A stub's result or error, in the form that the function would give it."""

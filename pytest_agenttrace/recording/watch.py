@@ -7,11 +7,9 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from wrapt import FunctionWrapper
-
 from pytest_agenttrace.recording import lineage
 from pytest_agenttrace.recording.journal import Journal, listening
-from pytest_agenttrace.recording.seams import Function, Invocation, Seam
+from pytest_agenttrace.recording.seams import Function, Invocation, Seam, Watched
 from pytest_agenttrace.recording.stubs import REAL, Stubs
 from pytest_agenttrace.recording.values import as_text, describe, is_a, snapshot
 from pytest_agenttrace.trace.records import ToolRecord
@@ -23,25 +21,12 @@ _in_force: list["Watch"] = []
 _innermost: ContextVar["Watch | None"] = ContextVar("agenttrace_watch", default=None)
 
 
-class Watched(FunctionWrapper):  # type: ignore[type-arg]
-    """A transparent proxy, so whatever builds a schema from it sees the function itself."""
-
-    def __copy__(self) -> "Watched":
-        return self
-
-    def __deepcopy__(self, memo: object) -> "Watched":
-        return self
-
-
 class Watch:
     def __init__(self, seam: Seam, journal: Journal, stubs: Stubs) -> None:
         self.seam = seam
         self._journal = journal
         self._stubs = stubs
-        found = seam.found
-        # Another watch's wrapper is passed over, or one call would be recorded twice.
-        wrapped = Watched in (type(found), type(getattr(found, "_self_parent", None)))
-        self.function: Function = found.__wrapped__ if wrapped else found  # type: ignore[attr-defined]
+        self.function = seam.function
         self._is_async = any(
             inspect.iscoroutinefunction(candidate)
             for candidate in (self.function, type(self.function).__call__)
@@ -101,7 +86,11 @@ class Watch:
     def _answer(self, invocation: Invocation, function: Function, args: Any, kwargs: Any) -> Any:
         __tracebackhide__ = True
         if invocation.name in self._stubs:
-            _check_arguments(invocation.name, function, args, kwargs)
+            # A stub must not accept a call that the real function would refuse.
+            try:
+                self.seam.check(args, kwargs)
+            except TypeError as error:
+                raise TypeError(f"{invocation.name}() {error}") from None
         outcome = self._stubs.next_outcome(invocation.name)
         if outcome is REAL:
             return function(*args, **kwargs)
@@ -165,13 +154,3 @@ class _Call:
         with self.running():
             value = await pending
         return self.returned(value)
-
-
-def _check_arguments(name: str, function: Function, args: Any, kwargs: Any) -> None:
-    """A stub must not accept a call that the real function would refuse."""
-    try:
-        inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
-    except ValueError:
-        return
-    except TypeError as error:
-        raise TypeError(f"{name}() {error}") from None

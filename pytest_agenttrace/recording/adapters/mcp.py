@@ -17,6 +17,9 @@ class SessionSeam(Seam):
         given = dict(zip(("name", "arguments"), args, strict=False), **kwargs)
         return Invocation(given["name"], snapshot(given.get("arguments") or {}))
 
+    def check(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """Only the server knows its functions."""
+
     def deliver(self, outcome: Any) -> Any:
         """A server reports a tool's exception as a flagged result. Only protocol errors raise."""
         if is_a(outcome, "mcp.MCPError", "mcp.McpError"):
