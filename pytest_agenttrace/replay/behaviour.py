@@ -38,10 +38,10 @@ def same_behaviour(old: Sequence[Exchange], new: Sequence[Exchange], settings: S
 
 
 def _gist(exchange: Exchange) -> str:
-    reply, api = exchange.reply, model_api(exchange.request.target.api)
-    if api is None:
+    reply = exchange.reply
+    read = reply.read_as(exchange.request.target)
+    if read is None:
         return digest(str(reply.status), reply.body)
-    read = api.read_reply(reply.status, reply.content_type, reply.body)
     calls = tuple(replace(call, id=None) for call in read.calls)
     results = tuple(replace(result, call_id=None) for result in read.results)
     read = replace(read, id=None, cached_tokens=0, calls=calls, results=results)

@@ -2,11 +2,12 @@
 
 import functools
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
 from pytest_agenttrace.errors import UsageError
 from pytest_agenttrace.replay.values import digest
-from pytest_agenttrace.trace.messages import ModelRequest
+from pytest_agenttrace.trace.messages import ModelReply, ModelRequest
 from pytest_agenttrace.wire.api import Api
 from pytest_agenttrace.wire.routes import api_named
 
@@ -33,6 +34,11 @@ class Target:
 
     api: str
     endpoint: str
+
+    @property
+    def costs_money(self) -> bool:
+        """A provider's upload endpoint is plain HTTP too, but only other hosts keep their name."""
+        return self.api != PLAIN_HTTP or self.endpoint.partition(" ")[2].startswith("/")
 
     def digest(self, body: bytes) -> str:
         return digest(self.api, self.endpoint, body)
@@ -113,6 +119,14 @@ class Reply:
     @property
     def content_type(self) -> str:
         return self.headers.get("content-type", "")
+
+    def read_as(self, target: Target) -> ModelReply | None:
+        api = model_api(target.api)
+        return api.read_reply(self.status, self.content_type, self.body) if api else None
+
+    @property
+    def reason(self) -> str:
+        return next((status.phrase for status in HTTPStatus if status == self.status), "")
 
 
 @dataclass(slots=True, eq=False)

@@ -48,11 +48,10 @@ class Keys:
 
     def hear(self, exchange: Exchange, renamed: Mapping[str, str] | None = None) -> None:
         """When the provider keeps the conversation, only a reply says which tool a result is of."""
-        api, reply = model_api(exchange.request.target.api), exchange.reply
-        if api and self._settings.volatile_tools:
-            calls = api.read_reply(reply.status, reply.content_type, reply.body).calls
+        volatile = self._settings.volatile_tools
+        if volatile and (reply := exchange.reply.read_as(exchange.request.target)):
             ids = renamed or {}
-            self._call_names |= {ids.get(c.id, c.id): c.name for c in calls if c.id}
+            self._call_names |= {ids.get(c.id, c.id): c.name for c in reply.calls if c.id}
 
     def _without_secrets(self, value: Any) -> Any:
         if id(value) not in self._redacted:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from pytest_agenttrace import files
 from pytest_agenttrace.errors import BudgetSpent, FileError, RunStopped
@@ -13,12 +13,10 @@ from pytest_agenttrace.replay.budget import LiveBudget
 from pytest_agenttrace.replay.cassette import Cassette
 from pytest_agenttrace.replay.conversations import Conversations, json_object, other_body
 from pytest_agenttrace.replay.exchange import (
-    PLAIN_HTTP,
     Exchange,
     Reply,
     Request,
     Target,
-    model_api,
 )
 from pytest_agenttrace.replay.format.writer import cassette_text
 from pytest_agenttrace.replay.matching import Keys
@@ -141,14 +139,14 @@ class Player:
             if sent := call.request.as_round():
                 call.record = self.observer.model_call_started(sent)
             if reply and call.record:
-                read = _read(target, reply) or ModelReply()
+                read = reply.read_as(target) or ModelReply()
                 self.observer.model_call_ended(call.record, read, replayed=True)
             return reply or call
 
     def finish(self, call: Call, reply: Reply, broken: str | None = None) -> None:
         """`broken` says why the reply stopped arriving, if it did."""
         __tracebackhide__ = True
-        read = _read(call.request.target, reply)
+        read = reply.read_as(call.request.target)
         # A model's stream says itself when it is whole, even if the connection then breaks.
         whole = not broken or (read is not None and read.error is None)
         with self._lock, self._noting_stops():
@@ -163,6 +161,11 @@ class Player:
     def fail(self, call: Call, error: BaseException) -> None:
         """No reply came."""
         self.finish(call, Reply(0, {}, b""), describe(error))
+
+    def stop(self, reason: str) -> NoReturn:
+        __tracebackhide__ = True
+        with self._noting_stops():
+            raise RunStopped(reason)
 
     def ask(
         self,
@@ -229,7 +232,7 @@ class Player:
 
     def _count_towards_limit(self, request: Request) -> bool:
         __tracebackhide__ = True
-        if request.target.api == PLAIN_HTTP:
+        if not request.target.costs_money:
             return False
         if self._spent >= self._max_model_calls:
             raise BudgetSpent(
@@ -285,8 +288,3 @@ class Player:
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
-
-
-def _read(target: Target, reply: Reply) -> ModelReply | None:
-    api = model_api(target.api)
-    return api.read_reply(reply.status, reply.content_type, reply.body) if api else None

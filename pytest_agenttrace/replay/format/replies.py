@@ -142,15 +142,22 @@ def _read_sse(body: bytes) -> list[Event]:
 
 
 def _read_lines(body: bytes) -> list[Event]:
-    lines = streams.json_lines(body.decode())
+    lines = [line.decode() for line in body.splitlines() if line.strip()]
     if len(lines) < 2 or not all(isinstance(parse(line), dict) for line in lines):
         raise ValueError("not JSON lines")
     return [_event(line) for line in lines]
 
 
 def _read_aws(body: bytes) -> list[Event]:
-    events = streams.split_aws_events(body)
-    return [{"headers": headers} | _event(payload.decode()) for headers, payload in events]
+    events = []
+    for headers, payload in streams.split_aws_events(body):
+        event = _event(payload.decode())
+        # InvokeModel wraps the model's own event in base64, where a secret would go unseen.
+        wrapped = event["data"].get("bytes") if isinstance(event.get("data"), dict) else None
+        if isinstance(wrapped, str):
+            event = {"wrapped": True} | _event(base64.b64decode(wrapped).decode())
+        events.append({"headers": headers} | event)
+    return events
 
 
 def _frame_sse(event: Event, payloads: list[bytes]) -> bytes:
@@ -164,6 +171,8 @@ def _frame_lines(event: Event, payloads: list[bytes]) -> bytes:
 
 
 def _frame_aws(event: Event, payloads: list[bytes]) -> bytes:
+    if event.get("wrapped"):
+        payloads = [b'{"bytes":"%s"}' % base64.b64encode(data) for data in payloads]
     return streams.join_aws_events(streams.AwsEvent(event["headers"], data) for data in payloads)
 
 

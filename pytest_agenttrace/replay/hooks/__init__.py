@@ -7,7 +7,13 @@ from types import ModuleType
 from pytest_agenttrace.replay.hooks import active
 from pytest_agenttrace.replay.player import Player
 
-_HOOKS = {"httpx": "httpx", "httpx2": "httpx"}
+_HOOKS = {
+    "httpx": "httpx",
+    "httpx2": "httpx",
+    "urllib3": "urllib3",
+    "aiohttp": "aiohttp",
+    "urllib.request": "urllib",
+}
 
 
 def activate(player: Player | None) -> None:

@@ -6,8 +6,8 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from pytest_agenttrace.errors import RunStopped
 from pytest_agenttrace.replay.exchange import Reply, Target, model_api
 from pytest_agenttrace.replay.passing import is_passing
 from pytest_agenttrace.replay.player import Call, Player, describe
@@ -15,6 +15,7 @@ from pytest_agenttrace.replay.secrets import learn_credentials
 from pytest_agenttrace.wire.routes import Route, route
 
 MAX_REPLY_BYTES = 128 * 2**20
+CLOSED_EARLY = "The reply was closed before its end."
 _SECONDS_TO_FINISH = 60
 # They describe the bytes on the wire, and the agent is handed decoded ones.
 _OF_THE_WIRE = frozenset({"content-encoding", "content-length", "transfer-encoding"})
@@ -30,16 +31,16 @@ class Claim:
     route: Route
     url: str
 
-    def begin(self, body: bytes, headers: Mapping[str, str]) -> "Reply | Live | None":
+    def begin(self, body: bytes, headers: Mapping[Any, Any]) -> "Reply | Live | None":
         """None if the body shows that this is no model call after all."""
         __tracebackhide__ = True
         if not body.startswith(b"{"):
-            body = _without_boundary(body, headers.get("content-type", ""))
+            body = _without_boundary(body, _as_text(headers).get("content-type", ""))
         target = Target(self.route.api.name, self.route.endpoint)
         outcome = self.player.begin(target, body, self.route.accepts)
         if not isinstance(outcome, Call):
             return outcome
-        learn_credentials(self.url, headers.items())
+        learn_credentials(self.url, _as_text(headers).items())
         return Live(self.player, outcome)
 
 
@@ -89,9 +90,7 @@ class Live:
             return None
         self._body += chunk
         if len(self._body) > MAX_REPLY_BYTES:
-            stop = RunStopped(f"A reply is larger than the limit of {MAX_REPLY_BYTES >> 20} MB.")
-            self._player.stops.append(stop)
-            raise stop
+            self._player.stop(f"A reply is larger than the limit of {MAX_REPLY_BYTES >> 20} MB.")
         return chunk
 
     def wants_the_rest(self) -> bool:
@@ -109,6 +108,15 @@ class Live:
             self.ended = True
             headers = {name.lower(): value for name, value in self.headers}
             self._player.finish(self._call, Reply(self._status, headers, bytes(self._body)), broken)
+
+
+def _as_text(headers: Mapping[Any, Any]) -> dict[str, str]:
+    """boto3 and requests allow bytes."""
+
+    def text(part: Any) -> str:
+        return part.decode("latin1") if isinstance(part, bytes) else str(part)
+
+    return {text(name).lower(): text(value) for name, value in headers.items()}
 
 
 def _without_boundary(body: bytes, content_type: str) -> bytes:

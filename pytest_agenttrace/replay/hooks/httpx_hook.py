@@ -6,14 +6,14 @@ was made and whatever its transport.
 
 import contextlib
 import functools
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 from pytest_agenttrace.replay.exchange import Reply
 from pytest_agenttrace.replay.hooks import active, tls
+from pytest_agenttrace.replay.hooks.relay import Relay
 from pytest_agenttrace.replay.passing import passing_through
 
-_CLOSED_EARLY = "The reply was closed before its end."
 # These call an app in this process. It is the code under test, and its own model calls count.
 _APP_TRANSPORTS = frozenset({"ASGITransport", "WSGITransport", "_TestClientTransport"})
 
@@ -97,28 +97,9 @@ class _AsyncTransport(_Hooked):
         return self._relayed(live, request, response)
 
 
-class _Stream:
+class _Stream(Relay):
     def __init__(self, live: active.Live, response: Any) -> None:
-        self._live = live
-        self._response = response
-        self._chunks = response.iter_bytes()
-
-    def __iter__(self) -> Iterator[bytes]:
-        chunks = iter(self._next, None)
-        yield from list(chunks) if self._live.must_be_held_back else chunks
-
-    def close(self) -> None:
-        try:
-            with contextlib.suppress(Exception):
-                while self._live.wants_the_rest():
-                    self._next()
-        finally:
-            self._response.close()
-            self._live.end(_CLOSED_EARLY)
-
-    def _next(self) -> bytes | None:
-        with self._live.sending():
-            return self._live.add(next(self._chunks, None))
+        super().__init__(live, response.iter_bytes(), response.close)
 
 
 class _AsyncStream:
@@ -147,7 +128,7 @@ class _AsyncStream:
                     await self._next()
         finally:
             try:
-                self._live.end(_CLOSED_EARLY)
+                self._live.end(active.CLOSED_EARLY)
             finally:
                 await self._response.aclose()
 
