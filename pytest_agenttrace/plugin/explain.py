@@ -26,21 +26,20 @@ def _story(run: TracedRun, attempt: Attempt) -> str:
     from pytest_agenttrace.report.failure import failure_report
     from pytest_agenttrace.report.miss import explain_miss
 
-    screen = attempt.suite.screen
+    look = {"settings": attempt.suite.settings, **vars(attempt.suite.screen)}
+    trace = run.trace()
     miss = next((stop for stop in run.player.stops if isinstance(stop, RequestMiss)), None)
     parts = [] if run is attempt.own else [run.name]
     try:
-        baseline = run.baseline.trace
+        baseline = run.baseline.nearest(trace)
         recorded = [] if miss else run.cassette.recorded_requests()
     except FileError as error:
         baseline, recorded = None, []
         parts.append(f"Cannot compare with the last passing run: {error}")
-    if (trace := run.trace()).roots or not miss:
-        parts.append(
-            failure_report(trace, baseline, recorded, width=screen.width, colour=screen.colour)
-        )
+    if trace.roots or not miss:
+        parts.append(failure_report(trace, baseline, recorded, **look))
     if miss:
-        explanation = explain_miss(miss, width=screen.width, colour=screen.colour)
+        explanation = explain_miss(miss, **look)
         attempt.miss = redaction.redact(explanation.reason)
         parts.append(explanation.text)
     if run.player.counts.pending:

@@ -16,8 +16,8 @@ class RunResult:
     """One run that the test asserted on: its own, or a `capture()`.
 
     `changed` holds the calls gained or lost per tool, or None if the calls are as they last were.
-    `export` and `old_baseline` are for a capture that several tests share. `lenders` are the cassettes that it
-    borrowed from and still needs, having saved none of its own.
+    `export` and `old_baseline` are for a capture that several tests share.
+    `lenders` are the cassettes that it borrowed from and still needs, having saved none itself.
     """
 
     file: str

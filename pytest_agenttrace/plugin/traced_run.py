@@ -122,9 +122,9 @@ class TracedRun:
         if self.export or outcome != "passed" or self.mode not in WRITING_MODES:
             result.lenders = [str(cassette.path) for cassette in self.player.borrowed_from]
         if outcome == "passed" and trace.roots and not self.baseline.is_current(trace):
-            differences = [compare(before, trace) for before in self.baseline.traces]
-            if differences and all(difference.calls_changed for difference in differences):
-                result.changed = differences[0].tally()
+            before = self.baseline.nearest(trace)
+            if before and (difference := compare(before, trace)).calls_changed:
+                result.changed = difference.tally()
         return result
 
     def save(self, outcome: Outcome) -> None:
