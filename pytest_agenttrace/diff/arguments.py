@@ -36,7 +36,7 @@ class Arguments:
             return call.maybe_args
         args = comparable(call.maybe_args)
         for path in self._paths_for(call.name):
-            args = _without(args, path)
+            args = without(args, path)
         return args
 
     def key(self, args: Any) -> str | None:
@@ -78,7 +78,8 @@ def kind_of_failure(call: ToolCall) -> str | None:
 
 def shape_of(value: Any) -> str:
     """Keys and JSON types. A list has the shapes of its items, in any number and order."""
-    containers, shapes = [[value]], {}
+    containers: list[Any] = [[value]]
+    shapes: dict[int, str] = {}
     for container in containers:
         members = container.values() if isinstance(container, dict) else container
         containers += [member for member in members if isinstance(member, dict | list)]
@@ -104,14 +105,14 @@ def _whole_as_int(leaf: Any) -> Any:
     return int(leaf) if type(leaf) is float and leaf.is_integer() else leaf
 
 
-def _without(value: Any, path: str) -> Any:
+def without(value: Any, path: str) -> Any:
     """A path passes through lists, and a key may itself hold dots."""
     if isinstance(value, list):
-        return [_without(item, path) if isinstance(item, dict) else item for item in value]
+        return [without(item, path) if isinstance(item, dict) else item for item in value]
     if not isinstance(value, dict):
         return value
     return {
-        key: _without(item, path[len(key) + 1 :]) if path.startswith(f"{key}.") else item
+        key: without(item, path[len(key) + 1 :]) if path.startswith(f"{key}.") else item
         for key, item in value.items()
         if key != path
     }

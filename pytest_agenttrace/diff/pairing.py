@@ -44,7 +44,9 @@ class Pairing:
     ) -> list[Pair]:
         """Pair the most alike first, then what is less alike in the gaps between those."""
         if not (before and after and likenesses):
-            return [*((entry, None) for entry in before), *((None, entry) for entry in after)]
+            lost: list[Pair] = [(entry, None) for entry in before]
+            place = len(lost) - (bool(before) and before[-1].kind == "answer")  # It stays last.
+            return [*lost[:place], *((None, entry) for entry in after), *lost[place:]]
         likeness = likenesses[0]
         anchors = common_pairs([*map(likeness, before)], [*map(likeness, after)])
         anchors = [(i, j) for i, j in anchors if self._related(before[i], after[j])]

@@ -35,7 +35,7 @@ def aligned_rows(before: Entry, after: Entry, keys: Keys) -> list[Row]:
 
 def _has_left(old: Entry, gone_elsewhere: set[Entry]) -> bool:
     """It is shown where it went. A round goes with the last of its calls."""
-    calls = [child for child in old.children if child.call] if old.kind == "round" else []
+    calls = [child for child in old.children if child.kind != "says"] if old.kind == "round" else []
     return gone_elsewhere.issuperset(calls or [old])
 
 
@@ -76,5 +76,7 @@ def _origin(old: Entry, new: Entry) -> str:
     if new.call and old.agent != new.agent:
         return f"agent {old.agent}" if old.agent else "outside any agent"
     if old.round is None:
-        return "another place"
+        return "another place" if new.round is None else "an unrecorded round"
+    if new.round is None:
+        return f"round {old.round} to an unrecorded round"
     return f"round {old.round}" if old.round != new.round else "another place in the order"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pytest_agenttrace.diff.arguments import same_value
+from pytest_agenttrace.diff.arguments import same_value, without
 from pytest_agenttrace.diff.values import ABSENT
 from pytest_agenttrace.redaction import redact
 from pytest_agenttrace.replay.prose import normalise
@@ -70,15 +70,23 @@ class Setups:
         yield from _tools({t.name: t for t in before.tools}, {t.name: t for t in after.tools})
         if before.model != after.model:
             yield Difference("model", "model", before.model, after.model)
-        for name in {**after.parameters, **before.parameters}:
-            old, new = before.parameters.get(name, ABSENT), after.parameters.get(name, ABSENT)
-            if name not in self._settings.ignore_fields and not same_value(old, new):
+        olds, news = (heeded(dict(side.parameters), self._settings) for side in (before, after))
+        for name in news | olds:
+            old, new = olds.get(name, ABSENT), news.get(name, ABSENT)
+            if not same_value(old, new):
                 yield Difference("parameter", f"parameter {name}", old, new, name)
 
     def _steady(self, prompt: str) -> str:
         for pattern in self._settings.volatile_text:
             prompt = pattern.sub(lambda found: "<volatile>" if found[0] else "", prompt)
         return prompt
+
+
+def heeded(fields: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    """A request's fields, less those that replay ignores."""
+    for path in settings.ignore_fields:
+        fields = without(fields, path)
+    return fields
 
 
 def _prose(part: Part, subject: str, before: str, after: str, name: str = "") -> list[Difference]:

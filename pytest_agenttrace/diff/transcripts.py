@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from pytest_agenttrace.diff.arguments import comparable, shape_of
+from pytest_agenttrace.diff.arguments import comparable
 from pytest_agenttrace.redaction import redact
+from pytest_agenttrace.replay.shapes import result_shape
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.json_text import json_text
 from pytest_agenttrace.trace.messages import AskedCall, Message, ModelRequest
@@ -79,7 +80,7 @@ class Transcripts:
 
     def _result(self, tool: str, text: str) -> Said:
         volatile = tool in self._settings.volatile_tools
-        return Said("tool", shape_of(parsed(text)) if volatile else text, tool, text)
+        return Said("tool", result_shape(text) if volatile else text, tool, text)
 
 
 def steps(transcript: Transcript) -> list[Transcript]:

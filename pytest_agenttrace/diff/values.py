@@ -28,6 +28,11 @@ class Change:
     before: Any
     after: Any
 
+    @property
+    def field(self) -> str:
+        """The path as settings spell it, without list positions."""
+        return ".".join(step for step in self.path if isinstance(step, str))
+
 
 def changes_between(before: Any, after: Any, *, most: int = 50) -> list[Change]:
     """The first `most` differences."""

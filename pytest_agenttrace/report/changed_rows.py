@@ -9,7 +9,6 @@ from pytest_agenttrace.trace.drawing.rows import Row
 from pytest_agenttrace.trace.drawing.text import clip, fits, printable
 from pytest_agenttrace.trace.drawing.tree import Line
 from pytest_agenttrace.trace.drawing.values import (
-    NOT_RECORDED,
     fit_call,
     show_call,
     show_key,
@@ -30,10 +29,16 @@ def describe(row: Row, first_width: int, width: int) -> tuple[str, list[Line]]:
     if "result" in row.changes:
         details += change_lines(changes_between(*row.changes["result"]), "result", width, most=3)
     if "error" in row.changes:
-        was = row.changes["error"][0]
-        text = "succeeded last time" if was is None else f"failed last time: {printable(was)}"
-        details.append(Line(clip(text, width), "changed"))
+        details += _error(*row.changes["error"], width)
     return first, details
+
+
+def _error(before: str | None, after: str | None, width: int) -> list[Line]:
+    """The tree says how the call failed now, so this says only what differs."""
+    text = "succeeded last time" if before is None else f"failed last time: {printable(before)}"
+    if after is None or fits(text, width):
+        return [Line(clip(text, width), "changed")]
+    return change_lines([Change((), before, after)], "error", width, most=1)
 
 
 def _words(row: Row, first_width: int, width: int) -> tuple[str, list[Line]]:
@@ -53,6 +58,8 @@ def _arguments(
             return first, [
                 Line(clip("its arguments were not recorded last time", width), "changed")
             ]
+        if isinstance(after, Missing):
+            return first, [Line(clip(f"last time: {_raw(before)}", width), "changed")]
         texts = [_raw(before)], [_raw(after)]
         return first, hunk_lines(changed_lines(*texts), width)
     changes = changes_between(before, after)
@@ -75,8 +82,6 @@ def _arguments(
 
 
 def _raw(args: Any) -> str:
-    if isinstance(args, Missing):
-        return NOT_RECORDED
     return printable(args) if isinstance(args, str) else spell(args)
 
 

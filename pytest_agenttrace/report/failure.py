@@ -98,7 +98,7 @@ def _sent_lines(
     parted = _first_different_round(rows)
     # What was sent after the model chose differently follows from that choice.
     rounds = [call for call in trace.seen_model_calls if parted is None or call.round <= parted]
-    sent = [(call.round, call.request) for call in rounds if call.request]
+    sent = [(call.round, call.request) for call in rounds if call.request and call.request.messages]
     if not (sent and recorded):
         return []
     found = first_difference(recorded, [request for _, request in sent], settings)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_agenttrace.diff.sent import Recording
-from pytest_agenttrace.diff.setups import Difference
+from pytest_agenttrace.diff.setups import Difference, heeded
 from pytest_agenttrace.diff.values import Change, changes_between
-from pytest_agenttrace.redaction import redact_json
+from pytest_agenttrace.redaction import redact, redact_json
 from pytest_agenttrace.replay.miss import RequestMiss
 from pytest_agenttrace.report.colour import paint
 from pytest_agenttrace.report.remedies import RECORD, remedy_for
@@ -17,10 +17,11 @@ from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.drawing.text import NARROWEST, clip, printable, times
 from pytest_agenttrace.trace.drawing.tree import Line
 from pytest_agenttrace.trace.json_text import json_text
+from pytest_agenttrace.trace.messages import ModelRequest
 
 _TITLE = "Difference from the nearest recorded request"
 _MOST_BODIES = 20
-_ID = re.compile(r"(^|_)id$|Id$")
+_ID = re.compile(r"(^|[_.])id$|Id$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,19 +75,29 @@ def _differences(miss: RequestMiss, settings: Settings) -> list[Difference]:
     bodies = [nearest.body()]
     if not miss.request.messages:
         bodies += [miss.recorded_requests[n].body() for n in miss.unplayed[:_MOST_BODIES]]
-    changes = min((_telling(changes_between(body, miss.body)) for body in bodies), key=len)
-    return [*map(_field_difference, changes), *found.differences] or [
-        _reordered(nearest.body(), miss)
-    ]
+    sent = heeded(miss.body, settings)
+    candidates = [changes_between(heeded(body, settings), sent) for body in bodies]
+    changes = min((_telling(candidate, miss.request) for candidate in candidates), key=len)
+    return list(map(_field_difference, changes)) or [_reordered(nearest.body(), miss)]
 
 
-def _telling(changes: Sequence[Change]) -> list[Change]:
-    """Ids differ between any two runs, so they explain a miss only when nothing else does."""
-    return [change for change in changes if not _ID.search(str(change.path[-1]))] or list(changes)
+def _telling(changes: Sequence[Change], request: ModelRequest) -> list[Change]:
+    """Ids, and texts that were found to be as good as equal, come last as an explanation."""
+    if not changes:
+        return []
+    results = [result.content or "" for said in request.conversation() for result in said.results]
+    descriptions = [tool.description for tool in request.tools]
+    compared = redact("\0".join([request.system, *descriptions, *results]))
+
+    def tells(change: Change) -> bool:
+        rewritten = type(change.before) is type(change.after) is str and change.after in compared
+        return not (rewritten or _ID.search(change.field))
+
+    return list(filter(tells, changes)) or list(changes)
 
 
 def _field_difference(change: Change) -> Difference:
-    name = ".".join(step for step in change.path if isinstance(step, str))
+    name = change.field
     return Difference("parameter", f"field {name}", change.before, change.after, name)
 
 

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from pytest_agenttrace.diff.arguments import shape_of
 from pytest_agenttrace.diff.setups import Difference
-from pytest_agenttrace.diff.values import ABSENT
+from pytest_agenttrace.diff.values import ABSENT, changes_between
 from pytest_agenttrace.replay.prose import normalise
+from pytest_agenttrace.replay.shapes import result_shape
 from pytest_agenttrace.settings import KeyKind
 
 RECORD = "pytest --agenttrace-mode=auto"
@@ -47,18 +47,27 @@ def remedy_for(difference: Difference, key: KeyKind) -> Remedy | None:
             "If this text differs from run to run, let replay overlook it:",
             f"agenttrace_volatile_text = {pattern}",
         )
-    same_shape = ABSENT not in (before, after) and shape_of(before) == shape_of(after)
+    same_shape = ABSENT not in (before, after) and result_shape(before) == result_shape(after)
     if difference.part == "result" and name and same_shape:
         return Remedy(
             "If this tool's result differs from run to run, as a clock's does:",
             f"agenttrace_volatile_tools = {name}",
         )
-    if difference.part == "parameter" and not _STEERING.search(name):
+    fields = _changed_fields(difference) if difference.part == "parameter" else ""
+    if fields and not _STEERING.search(fields):
         return Remedy(
             "If this field cannot affect the model's reply, let replay overlook it:",
-            f"agenttrace_ignore_fields = {name}",
+            f"agenttrace_ignore_fields = {fields}",
         )
     return None
+
+
+def _changed_fields(difference: Difference) -> str:
+    """The narrowest paths that cover the change, such as `metadata.run_id`."""
+    changes = changes_between(
+        {difference.name: difference.before}, {difference.name: difference.after}
+    )
+    return " ".join(dict.fromkeys(change.field for change in changes))
 
 
 def _passing_text(before: str, after: str) -> str | None:

@@ -16,6 +16,7 @@ Kind = Literal[
 # A run, work that ran side by side and each strand of it hold entries but take no line.
 UNSEEN = ("run", "together", "strand")
 UNORDERED = ("round", "together")
+_INSIDE_A_TURN = ("round", "call")
 
 
 @dataclass(slots=True, eq=False)
@@ -73,7 +74,10 @@ class Outliner:
         self, parent: Entry, nodes: Sequence[Node], place: int
     ) -> Iterator[tuple[Entry, Node]]:
         """Each node with the entry that it goes under: the parent, or its strand."""
-        if parent.kind == "round" or not (self._learning or self._stretches.get(place)):
+        if parent.kind == "round":
+            yield from _within_round(parent, nodes)
+            return
+        if not (self._learning or self._stretches.get(place)):
             yield from ((parent, node) for node in nodes)
             return
         strands = strands_of(nodes)
@@ -90,9 +94,23 @@ class Outliner:
             together = Entry("together", agent=parent.agent)
             parent.children.append(together)
             for strand in group:
-                together.children.append(Entry("strand", agent=parent.agent))
-                yield from ((together.children[-1], node) for node in strand)
+                yield from _as_strand(together, strand)
                 index += len(strand)
+
+
+def _within_round(parent: Entry, nodes: Sequence[Node]) -> Iterator[tuple[Entry, Node]]:
+    """A conversation that ran inside one of the round's tools keeps its own order."""
+    for strand in strands_of(nodes):
+        if isinstance(strand[0], ModelCall):
+            yield from _as_strand(parent, strand)
+        else:
+            yield parent, strand[0]
+
+
+def _as_strand(parent: Entry, nodes: Sequence[Node]) -> list[tuple[Entry, Node]]:
+    strand = Entry("strand", agent=parent.agent)
+    parent.children.append(strand)
+    return [(strand, node) for node in nodes]
 
 
 def _unbroken(nodes: Sequence[Node], groups: list[list[list[Node]]]) -> dict[int, list[list[Node]]]:
@@ -144,19 +162,21 @@ def _add_output(run: Entry, trace: Trace) -> None:
 
 def _number_turns(run: Entry) -> None:
     """Strands count on from the turn in which they started, whichever of them came first."""
-    # Each frame: the entry, its children to come, the turns before it, the turns so far.
+    # Each frame: the entry, its children to come, and the turns begun before it and so far.
     frames = [(run, iter(run.children), [0, 0])]
     while frames:
         parent, children, turns = frames[-1]
         entry = next(children, None)
         if entry is None:
             frames.pop()
-            if frames and parent.kind != "call":
+            if frames and parent.kind not in _INSIDE_A_TURN:
                 outer = frames[-1][2]
                 outer[1] = max(outer[1], turns[1])
             continue
         turns[1] += entry.kind == "user"
-        so_far = turns[0] if parent.kind in UNORDERED else turns[1]
-        entry.turn = max(so_far, 1)
+        begun = turns[0] if parent.kind in UNORDERED else turns[1]
+        entry.turn = max(begun, parent.turn)
+        if entry.kind in _INSIDE_A_TURN:  # What a sub-agent is first told opens no new turn.
+            begun = entry.turn - 1
         if entry.children:
-            frames.append((entry, iter(entry.children), [so_far, so_far]))
+            frames.append((entry, iter(entry.children), [begun, begun]))

@@ -182,3 +182,20 @@ def test_only_agents_that_all_overlapped_may_swap():
 
 def test_the_tally_counts_calls_gained_and_lost():
     assert compare(trace_of("a", "b"), trace_of("a", "c", "c")).tally() == {"b": -1, "c": 2}
+
+
+def test_a_conversation_inside_one_of_a_rounds_tools_keeps_its_order():
+    def run(*inner):
+        asked, answered = trace_of(["a", "b"]).roots
+        talk = tuple(replace(node, conversation=2) for node in trace_of(*inner).roots)
+        return run_of(replace(asked, children=asked.children + talk), answered)
+
+    assert not changed(run("check", "refund"), run("check", "refund"))
+    assert changed(run("check", "refund"), run("refund", "check"))
+
+
+def test_what_a_sub_agent_is_told_opens_no_turn():
+    told = replace(
+        did("ask", who="x"), children=(replace(agent("x"), children=trace_of("a").roots),)
+    )
+    assert not changed(trace_of(asks("x", "a"), "b"), trace_of(told, "b"))

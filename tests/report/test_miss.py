@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from pytest_agenttrace.replay.exchange import Request, Target
 from pytest_agenttrace.replay.miss import RequestMiss
 from pytest_agenttrace.report.miss import explain_miss
+from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.messages import ModelRequest
 from tests.diff.requests import conversation
 
@@ -17,11 +19,12 @@ TEST = """
 """
 
 
-def explain(request, recorded=None, **facts):
+def explain(request, recorded=None, settings=None, **facts):
     recorded = conversation() if recorded is None else recorded
     facts = {"unplayed": range(len(recorded)), "api": "a", "endpoint": "/chat"} | facts
     return explain_miss(
-        RequestMiss(path=Path("c.json"), request=request, recorded=recorded, **facts)
+        RequestMiss(path=Path("c.json"), request=request, recorded=recorded, **facts),
+        settings=settings,
     )
 
 
@@ -101,3 +104,12 @@ def test_the_setting_that_a_real_miss_offers_makes_it_replay(billing):
     offered = next(line for line in missed.outlines if "agenttrace_volatile_text" in line)
     billing.write({"pytest.ini": f"[pytest]\n{offered.strip()}\n"})
     billing.run("--agenttrace-mode=replay").assert_outcomes(passed=1)
+
+
+def test_a_nested_field_is_offered_by_its_path_and_then_no_longer_blamed():
+    recorded = conversation(parameters={"metadata": {"team": "a", "run": 1}})
+    request = conversation(parameters={"metadata": {"team": "a", "run": 2}})[0]
+    assert setting(explain(request, recorded)) == "agenttrace_ignore_fields = metadata.run"
+    request = replace(request, model="large")
+    text = explain(request, recorded, Settings(ignore_fields=("metadata.run",))).text
+    assert "metadata" not in text

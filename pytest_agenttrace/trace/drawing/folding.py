@@ -96,6 +96,6 @@ def _types(args: Any) -> Hashable:
 
 def _changed_parts(before: Any, after: Any) -> Hashable:
     if not (isinstance(before, dict) and isinstance(after, dict)):
-        return type(before), type(after)
+        return type(before).__name__, type(after).__name__
     changed = (key for key in after if json_text(before.get(key)) != json_text(after[key]))
     return _types(before), frozenset(changed)

@@ -47,7 +47,8 @@ def draw_lines(
             margin = f"  {MARKS[tone]}{indent[3:]}" if describe else indent
             yield Line(margin + first, "error" if row.kind == "error" and tone == "same" else tone)
             yield from (Line(f"{indent}  {line.text}", line.tone) for line in details)
-            if row.call and (error := or_else(row.call.maybe_error, None)) is not None:
+            error = or_else(row.call.maybe_error, None) if row.call else None
+            if error is not None and row.status != "removed":
                 lines = _paragraph(f"failed: {error}", room - 2)
                 yield from (Line(f"{indent}  {line}", "error") for line in lines)
 

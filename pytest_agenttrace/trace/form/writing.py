@@ -160,13 +160,13 @@ def _retried(nodes: Sequence[Node]) -> dict[Node, Node]:
 def _strand_marks(roots: Sequence[Node], nodes: Sequence[Node]) -> dict[Node, Facts]:
     """Which conversation each round belongs to, and what ran side by side."""
     marks: dict[Node, Facts] = {}
-    families = [node.children for node in nodes if not isinstance(node, ModelCall)]
-    for siblings in (roots, *filter(None, families)):
+    families = [(node.children, isinstance(node, ModelCall)) for node in nodes if node.children[1:]]
+    for siblings, in_one_round in [(roots, False), *families]:
         strands = strands_of(siblings)
         talks = [strand for strand in strands if isinstance(strand[0], ModelCall)]
         for number, rounds in enumerate(talks[1:], 2):
             marks |= {node: {"conversation": number} for node in rounds}
-        for number, stretch in enumerate(side_by_side(strands), 1):
+        for number, stretch in enumerate([] if in_one_round else side_by_side(strands), 1):
             for index in stretch:
                 marks.setdefault(strands[index][0], {})["together"] = number
     return marks
