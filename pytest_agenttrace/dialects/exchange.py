@@ -5,9 +5,10 @@ from typing import Any
 
 from pytest_agenttrace.dialects.content import Content, read_contents, read_tools
 from pytest_agenttrace.dialects.span import Span, as_count, as_dict, as_list, dig, pick
+from pytest_agenttrace.trace.finish_reasons import ASKED_FOR_TOOLS
 from pytest_agenttrace.trace.messages import Message, ModelReply, ModelRequest, Tool
-from pytest_agenttrace.trace.passes.drafts import ASKED_FOR_TOOLS, first
 from pytest_agenttrace.trace.records import ModelRecord
+from pytest_agenttrace.trace.values import first
 
 
 @dataclass(slots=True, kw_only=True)

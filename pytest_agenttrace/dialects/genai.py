@@ -4,8 +4,8 @@ from pytest_agenttrace.dialects import genai_events
 from pytest_agenttrace.dialects.content import read_contents, read_tools
 from pytest_agenttrace.dialects.exchange import Exchange, last_said
 from pytest_agenttrace.dialects.span import Span, as_list, text_or_none
-from pytest_agenttrace.trace.passes.drafts import first
 from pytest_agenttrace.trace.records import AgentRecord, Record, Stack, ToolRecord
+from pytest_agenttrace.trace.values import first
 
 _CAPTURE = "Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY before instrumenting."
 STACK = Stack(content=_CAPTURE, tools_offered=_CAPTURE)

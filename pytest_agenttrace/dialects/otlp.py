@@ -92,9 +92,10 @@ def _documents(path: Path, content: bytes) -> Iterator[tuple[str, Any]]:
             raise FileError(f"{path}, line {line} is not UTF-8 JSON: {_cause(error)}.") from None
     else:
         is_array = re.match(rb"\s*\[", content)
-        yield from ((str(path), each) for each in (_split_array(whole) if is_array else [whole]))
+        for document in (_split_array(whole) or []) if is_array else [whole]:
+            yield str(path), document
         return
-    for number, match in enumerate(re.finditer(rb"[^\n]*\n?", content), 1):
+    for number, match in enumerate(re.finditer(rb"[^\r\n]*\r?\n?", content), 1):
         if match[0].strip():
             yield f"{path}, line {number}", match[0]
 

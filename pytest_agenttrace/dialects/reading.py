@@ -16,7 +16,7 @@ from pytest_agenttrace.dialects.span import Span
 from pytest_agenttrace.trace.records import Record, Stack, UnreadRecord
 
 # The others borrow GenAI's attributes, so it comes last.
-_CONVENTIONS = [
+_CONVENTIONS: list[tuple[Callable[[Span], Record | None], Stack]] = [
     (module.read, module.STACK) for module in (mcp, openinference, vercel, traceloop, genai)
 ]
 _FRAMEWORKS: dict[str, tuple[Callable[[Span, Record], Record], Stack]] = {

@@ -22,7 +22,7 @@ def top_rounds(nodes: Iterable[Node]) -> list[ModelCall]:
 
 def own_work(node: N) -> N:
     kept = [own_work(child) for child in node.children if not isinstance(child, AgentRun)]
-    return replace(node, children=tuple(kept))  # type: ignore[return-value]
+    return replace(node, children=tuple(kept))
 
 
 def split_turns(nodes: Iterable[Node]) -> list[tuple[Node, ...]]:

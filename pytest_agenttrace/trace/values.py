@@ -1,7 +1,10 @@
 """Arguments and results, from the text that carried them."""
 
 import json
-from typing import Any, NoReturn
+from collections.abc import Iterable
+from typing import Any, NoReturn, TypeVar
+
+T = TypeVar("T")
 
 MAX_JSON_DEPTH = 200
 
@@ -34,6 +37,13 @@ def parse_args(text: str) -> dict[str, Any] | None:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def first(values: Iterable[T | None]) -> T | None:
+    for value in values:
+        if value is not None:
+            return value
+    return None
 
 
 def _too_deep(value: Any) -> bool:

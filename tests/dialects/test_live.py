@@ -102,9 +102,10 @@ def test_each_form_of_a_tool_span_is_a_call(spans, name):
     spans.add(name, TOOL_SPANS[name])
     spans.add(name, TOOL_SPANS[name], status=StatusCode.ERROR)
 
-    assert [(call.name, call.args, call.result, call.error) for call in spans.trace().calls] == [
-        ("get", {"id": 1}, "ok", None),
-        ("get", {"id": 1}, None, spans.trace().calls[1].error or "an error"),
+    calls = spans.trace().calls
+    assert [(call.name, call.args, call.result, bool(call.error)) for call in calls] == [
+        ("get", {"id": 1}, "ok", False),
+        ("get", {"id": 1}, None, True),
     ]
 
 

@@ -224,3 +224,18 @@ def test_an_attribute_of_any_shape_is_no_crash(tmp_path_factory, name, random):
     path.write_text(json.dumps(json.loads(FILES[name], object_hook=spoil_attribute)))
     for run in split_runs(read_records(path)):
         assert str(build_trace(run))
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith("handoff")])
+def test_a_handoff_is_seen_with_content_capture_off(name, tmp_path):
+    content = re.compile(r"(in|out)put[._](messages|value)|tool\.call\.(arguments|result)")
+
+    def hide(fields):
+        return {} if content.search(fields.get("key", "")) else fields
+
+    path = tmp_path / "hidden.json"
+    path.write_text(json.dumps(json.loads(FILES[name], object_hook=hide)))
+    trace = build_trace(read_records(path))
+
+    assert trace.handoffs == [("analyst", "specialist")]
+    assert trace.tool_names == ["get_date", "calculate"]

@@ -17,8 +17,8 @@ from pytest_agenttrace.dialects.span import (
     pick,
     text_or_none,
 )
-from pytest_agenttrace.trace.passes.drafts import first
 from pytest_agenttrace.trace.records import AgentRecord, ModelRecord, Record, ToolRecord
+from pytest_agenttrace.trace.values import first
 
 _TRACELOOP = "opentelemetry.instrumentation.langchain"
 _OPENINFERENCE = "openinference.instrumentation.langchain"
@@ -32,7 +32,8 @@ SCOPES = {
 }
 
 # LangGraph hands over and pauses by raising these.
-_NOT_FAILURES = ("ParentCommand", "Command(", "GraphInterrupt", "NodeInterrupt")
+_PAUSES = ("GraphInterrupt", "NodeInterrupt")
+_NOT_FAILURES = ("ParentCommand", "Command(", *_PAUSES)
 
 
 def adjust(span: Span, record: Record) -> Record:
@@ -48,9 +49,9 @@ def adjust(span: Span, record: Record) -> Record:
         # These two call more spans agents than are: a graph's second span, a node named "agent".
         record = _quoted_reply(span, metadata) or Record(**span.common())
     if record.error and record.error.startswith(_NOT_FAILURES):
+        if isinstance(record, ToolRecord) and record.error.startswith(_PAUSES):
+            record = Record(**span.common())  # It awaits approval, and has not run.
         record.error = None
-        if isinstance(record, ToolRecord) and "Interrupt" in (span.error or ""):
-            return Record(**span.common() | {"error": None})
     record.agent = agent or record.agent
     record.step = as_count(metadata.get("langgraph_step"))
     return record

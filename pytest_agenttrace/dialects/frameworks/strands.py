@@ -5,8 +5,8 @@ from typing import Any
 from pytest_agenttrace.dialects import genai_events
 from pytest_agenttrace.dialects.content import read_contents, read_tools, result_text
 from pytest_agenttrace.dialects.span import Span, decoded, text_or_none
-from pytest_agenttrace.trace.passes.drafts import first
 from pytest_agenttrace.trace.records import AgentRecord, Record, Stack, ToolRecord
+from pytest_agenttrace.trace.values import first
 
 SCOPES = {"strands.telemetry.tracer": Stack(traces_tools=True)}
 

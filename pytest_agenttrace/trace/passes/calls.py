@@ -4,9 +4,9 @@ from typing import Any
 
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.nodes import Node, ToolCall
-from pytest_agenttrace.trace.passes.drafts import Call, agent_around, first, stack_of
+from pytest_agenttrace.trace.passes.drafts import Call, agent_around, stack_of
 from pytest_agenttrace.trace.records import Stack
-from pytest_agenttrace.trace.values import as_text, parse_container
+from pytest_agenttrace.trace.values import as_text, first, parse_container
 
 _WATCH = "Watch the tools with agent_tools.watch(...)"
 

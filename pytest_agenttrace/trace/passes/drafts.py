@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
+from pytest_agenttrace.trace.finish_reasons import ASKED_FOR_TOOLS
 from pytest_agenttrace.trace.messages import AskedCall, ModelReply, ModelRequest, ToolReply
 from pytest_agenttrace.trace.records import (
     NO_STACK,
@@ -14,17 +15,7 @@ from pytest_agenttrace.trace.records import (
     Stack,
     ToolRecord,
 )
-
-T = TypeVar("T")
-
-ASKED_FOR_TOOLS = {"tool_call", "tool_calls", "tool-calls", "tool_use", "function_call"}
-
-
-def first(values: Iterable[T | None]) -> T | None:
-    for value in values:
-        if value is not None:
-            return value
-    return None
+from pytest_agenttrace.trace.values import first
 
 
 def end_of(record: Record) -> float:
@@ -89,10 +80,18 @@ class Round(Draft):
         return (first(each.reply.finish_reason for each in self.layers if each.reply) or "").lower()
 
     @property
+    def shows_no_reply(self) -> bool:
+        """A span that a cancellation or a replay miss ends has no error status."""
+        replies = [layer.reply for layer in self.layers if layer.reply]
+        signs = (reply.id or reply.finish_reason or reply.output_tokens for reply in replies)
+        return self.reply is None and not (self.error or self.hands_off or any(signs))
+
+    @property
     def awaits_tools(self) -> bool:
         """Whether the agent has more to do before the user speaks again."""
         if not self.calls:
-            return self.reply is None and self.finish_reason in ASKED_FOR_TOOLS
+            asked = self.followed_by_tool or self.finish_reason in ASKED_FOR_TOOLS
+            return self.reply is None and asked
         if any(call.role == "output" for call in self.calls):
             return False
         return not all(call.run_by_provider for call in self.calls)

@@ -1,6 +1,7 @@
 """How a run ends, if a given round is its last."""
 
 from pytest_agenttrace.trace.evidence import Missing
+from pytest_agenttrace.trace.finish_reasons import BLOCKED, CALL_DROPPED, CUT_SHORT, IN_BACKGROUND
 from pytest_agenttrace.trace.nodes import Outcome
 from pytest_agenttrace.trace.passes.drafts import Call, Round, agent_around, stack_of, traces_tools
 from pytest_agenttrace.trace.values import as_text
@@ -10,32 +11,6 @@ Ending = tuple[Outcome | Missing, str | Missing | None]
 IN_FLIGHT = Missing(
     "A model's reply is still on its way. Wait for the call, or read its stream to the end."
 )
-# Finish reasons of replies that are no answer.
-IN_BACKGROUND = {"queued", "in_progress"}
-CALL_DROPPED = {
-    "malformed_function_call",
-    "malformed_model_output",
-    "malformed_tool_use",
-    "unexpected_tool_call",
-}
-_BLOCKED = {
-    "blocklist",
-    "content-filter",
-    "content_filter",
-    "content_filtered",
-    "guardrail_intervened",
-    "prohibited_content",
-    "recitation",
-    "safety",
-}
-_CUT_SHORT = {
-    "incomplete",
-    "length",
-    "max_output_tokens",
-    "max_tokens",
-    "model_context_window_exceeded",
-    "pause_turn",
-}
 
 
 def ending(round_: Round, last_call: Call | None) -> Ending:
@@ -45,7 +20,7 @@ def ending(round_: Round, last_call: Call | None) -> Ending:
     agent = agent_around(round_)
     if round_.error or (agent and agent.record.error and agent.rounds[-1] is round_):
         return "error", None
-    if round_.finish_reason in _BLOCKED or round_.finish_reason in CALL_DROPPED:
+    if round_.finish_reason in BLOCKED or round_.finish_reason in CALL_DROPPED:
         return "error", None
     if round_.finish_reason in IN_BACKGROUND:
         return "unfinished", not_followed(round_)
@@ -53,14 +28,15 @@ def ending(round_: Round, last_call: Call | None) -> Ending:
         return "clarification", text_of(round_) or None
     if given := [call for call in round_.calls if call.role == "output"]:
         return "answer", _output(given[0], round_)
-    if round_.awaits_tools or round_.hands_off or (round_.followed_by_tool and not round_.reply):
+    if round_.awaits_tools or round_.hands_off:
         crashed = any(layer.error for call in round_.calls for layer in call.layers)
         return "error" if crashed else "unfinished", None
     text = text_of(round_)
-    if round_.finish_reason in _CUT_SHORT:
+    if round_.finish_reason in CUT_SHORT:
         return "unfinished", text
     # A hidden reply was an answer only if a tool call would have left a span.
-    if isinstance(text, Missing) and round_.reply is None and not traces_tools(round_):
+    hidden = round_.shows_no_reply or (round_.reply is None and not traces_tools(round_))
+    if hidden and isinstance(text, Missing):
         return text, text
     return "answer", text
 
@@ -73,7 +49,14 @@ def text_of(round_: Round) -> str | Missing:
     agent = agent_around(round_)
     if agent and agent.rounds[-1] is round_ and agent.record.output is not None:
         return agent.record.output
+    if round_.shows_no_reply:
+        return no_reply(round_)
     return "" if round_.error else not_captured("The model's reply", round_)
+
+
+def no_reply(round_: Round) -> Missing:
+    advice = stack_of(round_.layers).content
+    return Missing(f"Round {round_.number} got no reply, or else none was recorded. {advice}")
 
 
 def not_followed(round_: Round) -> Missing:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from pytest_agenttrace.trace.passes.ancestry import Ancestry
-from pytest_agenttrace.trace.passes.drafts import Call, Round, end_of, first
+from pytest_agenttrace.trace.passes.drafts import Call, Round, end_of
 from pytest_agenttrace.trace.passes.sweep import Sweep
 from pytest_agenttrace.trace.records import Record, ToolRecord
-from pytest_agenttrace.trace.values import parse_args
+from pytest_agenttrace.trace.values import first, parse_args
 
 
 def find_calls(rounds: list[Round], ancestry: Ancestry) -> list[Call]:

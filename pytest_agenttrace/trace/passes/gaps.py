@@ -4,13 +4,9 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from pytest_agenttrace.trace.evidence import Missing
+from pytest_agenttrace.trace.finish_reasons import CALL_DROPPED, IN_BACKGROUND
 from pytest_agenttrace.trace.passes.drafts import Agent, Call, Round, end_of, stack_of, traces_tools
-from pytest_agenttrace.trace.passes.endings import (
-    CALL_DROPPED,
-    IN_BACKGROUND,
-    IN_FLIGHT,
-    not_followed,
-)
+from pytest_agenttrace.trace.passes.endings import IN_FLIGHT, no_reply, not_followed
 from pytest_agenttrace.trace.records import NO_STACK, Record, UnreadRecord
 
 
@@ -30,6 +26,8 @@ def calls_gap(
                 f"In round {round_.number} the model tried a tool call that the provider dropped "
                 f"({round_.finish_reason}), so nothing shows which tool it was."
             )
+        if round_.shows_no_reply and not (round_.calls or round_.followed_by_tool):
+            return no_reply(round_)
         if _may_hide_calls(round_, is_last=last_rounds[round_.scope] is round_):
             advice = round_.error or stack_of(round_.layers).content
             if not round_.error and round_.request and round_.request.messages:

@@ -9,8 +9,8 @@ from collections import defaultdict
 from itertools import pairwise
 
 from pytest_agenttrace.trace.messages import ModelRequest, Tool
-from pytest_agenttrace.trace.passes.drafts import Agent, Call, Draft, Round, agent_around, first
-from pytest_agenttrace.trace.values import parse_container
+from pytest_agenttrace.trace.passes.drafts import Agent, Call, Draft, Round, agent_around
+from pytest_agenttrace.trace.values import first, parse_container
 
 # pydantic-ai, smolagents and Google ADK take the final answer through these.
 _OUTPUT_TOOL = re.compile(r"final_result(_[A-Z]\w*|_(str|int|float|bool|list|dict)|_\d+)?")
@@ -33,12 +33,12 @@ def is_declared_handoff(tool: Tool) -> bool:
 
 def find_handoffs(rounds: list[Round], calls: list[Call], agents: list[Agent]) -> list[Handoff]:
     """`(from, to)` in order; `from` is None where no span names the agent."""
-    names = {_plain(agent.name): agent.name for agent in agents}
+    last_runs = {_plain(agent.name): agent for agent in agents}
     found: list[tuple[int, Agent | None, str]] = []
     for call in calls:
         if is_output_tool(call.name):
             call.role = "output"
-        elif target := _target(call, names):
+        elif target := _target(call, last_runs):
             call.role = "handoff"
             giver = agent_around(call)
             found.append((call.start, giver, target))
@@ -52,6 +52,7 @@ def find_handoffs(rounds: list[Round], calls: list[Call], agents: list[Agent]) -
         if giver not in givers:
             found.append((giver.rounds[-1].start, giver, receiver.name))
             _hand_over(giver.rounds[-1], rounds)
+    _hide_unread_transfers(calls, {giver for _, giver, _ in found})
     found.sort(key=lambda handoff: handoff[0])
     return [(giver.name if giver else None, receiver) for _, giver, receiver in found]
 
@@ -60,21 +61,25 @@ def _plain(name: str) -> str:
     return re.sub(r"\W", "_", name).lower()
 
 
-def _target(call: Call, agent_names: dict[str, str]) -> str | None:
+def _target(call: Call, last_runs: dict[str, Agent]) -> str | None:
     if declared := first(layer.handoff_to for layer in call.layers):
         return declared
-    if not call.name.startswith(_TRANSFERS) or any(layer.error for layer in call.layers):
+    # openai-agents answers a handoff of any name in this way.
+    result = call.result or ""
+    told = parse_container(result) if result.startswith('{"assistant"') else None
+    is_transfer = call.name.startswith(_TRANSFERS)
+    if isinstance(told, dict) and list(told) == ["assistant"]:
+        receiver = str(told["assistant"])
+        return receiver if is_transfer or _plain(receiver) in last_runs else None
+    if not is_transfer or any(layer.error for layer in call.layers):
         return None
     if call.name == "transfer_to_agent" and isinstance((call.args or {}).get("agent_name"), str):
         return str((call.args or {})["agent_name"])
     named = call.name.partition("_to_")[2]
-    told = parse_container(call.result or "")
-    if isinstance(told, dict) and list(told) == ["assistant"]:
-        return str(told["assistant"])
-    giver, after = agent_around(call), call.round.next if call.round else None
-    receiver = agent_around(after) if after else None
-    if _plain(named) in agent_names and (receiver is None or receiver is not giver):
-        return agent_names[_plain(named)]
+    after = call.round.next if call.round else None
+    caller_went_on = after is not None and agent_around(after) is agent_around(call)
+    if (run := last_runs.get(_plain(named))) and run.start >= call.start and not caller_went_on:
+        return run.name
     if call.round and after and not call.args and _changed_agent(call.round.request, after.request):
         return named
     return None
@@ -115,3 +120,11 @@ def _successions(agents: list[Agent]) -> list[tuple[Agent, Agent]]:
         if giver.name != receiver.name and giver.end <= receiver.start and not giver.record.error
         if giver.rounds and giver.rounds[-1].awaits_tools
     ]
+
+
+def _hide_unread_transfers(calls: list[Call], givers: set[Agent | None]) -> None:
+    """With content capture off, Google ADK's transfer does not say who takes over."""
+    for call in calls:
+        unread = call.name == "transfer_to_agent" and call.raw_args is None
+        if unread and agent_around(call) in givers:
+            call.role = "handoff"

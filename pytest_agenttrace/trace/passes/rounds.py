@@ -6,10 +6,11 @@ from collections.abc import Callable, Hashable
 
 from pytest_agenttrace.trace.messages import ModelReply
 from pytest_agenttrace.trace.passes.ancestry import Ancestry
-from pytest_agenttrace.trace.passes.drafts import Round, end_of, first
+from pytest_agenttrace.trace.passes.drafts import Round, end_of
 from pytest_agenttrace.trace.passes.fingerprints import Fingerprints
 from pytest_agenttrace.trace.passes.sweep import Sweep
 from pytest_agenttrace.trace.records import ModelRecord
+from pytest_agenttrace.trace.values import first
 
 Mark = Callable[[ModelReply], Hashable]
 

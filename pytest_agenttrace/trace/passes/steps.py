@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 
 from pytest_agenttrace.trace.passes.ancestry import Ancestry, is_scope
-from pytest_agenttrace.trace.passes.drafts import Call, Round, first
+from pytest_agenttrace.trace.passes.drafts import Call, Round
 from pytest_agenttrace.trace.records import Record
+from pytest_agenttrace.trace.values import first
 
 # How far above a model span and a tool span the span of their common step may be.
 _STEP_HEIGHT = 3

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.nodes import AgentRun, ModelCall, Node, Usage
 from pytest_agenttrace.trace.passes.calls import tool_call
-from pytest_agenttrace.trace.passes.drafts import Agent, Call, Draft, Round, agent_around, first
+from pytest_agenttrace.trace.passes.drafts import Agent, Call, Draft, Round, agent_around
 from pytest_agenttrace.trace.passes.endings import IN_FLIGHT, ending, text_of
 from pytest_agenttrace.trace.passes.nesting import turns_of
 from pytest_agenttrace.trace.passes.offers import tools_of
 from pytest_agenttrace.trace.passes.rounds import came_to_nothing
+from pytest_agenttrace.trace.values import first
 
 
 class Tree:

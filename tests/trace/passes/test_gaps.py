@@ -102,3 +102,11 @@ def test_an_empty_reply_may_stand_for_calls(run, finish, outcome, reason):
 
     assert run.trace().outcome == outcome
     assert_calls_unknown(run, reason)
+
+
+def test_a_span_that_ended_with_no_reply_is_no_answer(run):
+    blind_round(run, None, traces_tools=True)
+
+    assert_calls_unknown(run, "Round 1 got no reply")
+    with pytest.raises(MissingEvidence):
+        _ = run.trace().outcome
