@@ -1,0 +1,1 @@
+"""Example agents, and the tests that a team would write for them."""
