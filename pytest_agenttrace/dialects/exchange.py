@@ -94,6 +94,7 @@ class Exchange:
             calls_recorded=whole and not any(content.calls_unread for content in replied),
             text_recorded=whole and not any(content.text_hidden for content in replied),
             tools_recorded=self.tools is not None,
+            cut=span.dropped > 0,
         )
 
     def _request(self) -> ModelRequest:

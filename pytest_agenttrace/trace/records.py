@@ -73,7 +73,7 @@ class ModelRecord(Record):
     """A `*_recorded` flag is false where an empty value means "not captured", not "none".
 
     A `secondhand` record only quotes the reply of a model call inside it. A `scripted` one comes
-    from a framework's fake model, which sends nothing.
+    from a framework's fake model, which sends nothing. A `cut` one lost attributes to a limit.
     """
 
     request: ModelRequest | None = None
@@ -83,6 +83,7 @@ class ModelRecord(Record):
     calls_recorded: bool = True
     text_recorded: bool = True
     tools_recorded: bool = True
+    cut: bool = False
     secondhand: bool = False
     scripted: bool = False
 

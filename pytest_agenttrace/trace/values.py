@@ -1,12 +1,16 @@
 """Arguments and results, from the text that carried them."""
 
+import ast
 import json
+import warnings
 from collections.abc import Iterable
 from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
 
 MAX_JSON_DEPTH = 200
+# Python's parser needs about a hundred times the text's size in memory.
+MAX_REPR_LENGTH = 1_000_000
 
 
 def _refuse(constant: str) -> NoReturn:
@@ -27,6 +31,22 @@ def parse_container(text: str) -> Any:
         return text
     could_be_deep = text.count("[") + text.count("{") > MAX_JSON_DEPTH
     return text if could_be_deep and _too_deep(value) else value
+
+
+def parse_result(text: str) -> Any:
+    """Like `parse_container`. Some frameworks send `str(result)`, so that is read too."""
+    value = parse_container(text)
+    if value is not text or not text.startswith(("{", "[")) or len(text) > MAX_REPR_LENGTH:
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            literal = ast.literal_eval(text)
+        as_json = json.dumps(literal)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return text
+    # Only what Python itself would print: "[1, 2,]" or "[1] # note" is somebody's text.
+    value = parse_container(as_json) if repr(literal) == text else as_json
+    return text if value is as_json else value
 
 
 def parse_args(text: str) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.nodes import Node, ToolCall
 from pytest_agenttrace.trace.passes.drafts import Call, agent_around, stack_of
 from pytest_agenttrace.trace.records import Stack
-from pytest_agenttrace.trace.values import as_text, first, parse_container
+from pytest_agenttrace.trace.values import as_text, first, parse_result
 
 _WATCH = "Watch the tools with agent_tools.watch(...)"
 
@@ -69,7 +69,7 @@ def _arguments(call: Call, stack: Stack) -> tuple[dict[str, Any] | Missing | Non
 
 def _result(call: Call, stack: Stack) -> Any:
     if (text := call.result) is not None:
-        return parse_container(text)
+        return parse_result(text)
     if call.layers and call.layers[0].end is None:
         return Missing(f"{call.name} is still running.")
     if call.run_by_provider:

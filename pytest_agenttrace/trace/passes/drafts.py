@@ -82,9 +82,10 @@ class Round(Draft):
     @property
     def shows_no_reply(self) -> bool:
         """A span that a cancellation or a replay miss ends has no error status."""
-        replies = [layer.reply for layer in self.layers if layer.reply]
-        signs = (reply.id or reply.finish_reason or reply.output_tokens for reply in replies)
-        return self.reply is None and not (self.error or self.hands_off or any(signs))
+        if self.reply or self.error or self.hands_off or any(each.cut for each in self.layers):
+            return False
+        replies = (layer.reply for layer in self.layers if layer.reply)
+        return not any(reply.id or reply.finish_reason or reply.output_tokens for reply in replies)
 
     @property
     def awaits_tools(self) -> bool:

@@ -152,3 +152,21 @@ def test_two_agents_given_the_same_question_keep_their_own_results(run):
         chat.gets(chat.system).says("Done.")
 
     assert results(run.trace()) == ["Pro", "Con"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "result"),
+    [
+        ("{'ids': [42], 'paid': True, 'note': None}", {"ids": [42], "paid": True, "note": None}),
+        ("[(1, 'a')]", [[1, "a"]]),
+        *(
+            (text, text)
+            for text in ["[1] # note", "{1, 2}", "[Invoice(id=1)]", "['\\d']", "[" * 999]
+        ),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_result_sent_as_pythons_repr_is_parsed_like_json(run, sent, result):
+    run.chat("Hi").asks("a").gets(sent).says("Done.")
+
+    assert results(run.trace()) == [result]

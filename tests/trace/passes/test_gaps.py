@@ -13,7 +13,11 @@ from pytest_agenttrace.trace.records import (
 
 
 def blind_round(run, finish, *, traces_tools):
-    fields = {"calls_recorded": False, "stack": Stack(traces_tools=traces_tools)}
+    fields = {
+        "calls_recorded": False,
+        "text_recorded": False,
+        "stack": Stack(traces_tools=traces_tools),
+    }
     run.add(ModelRecord, reply=ModelReply(finish_reason=finish), **fields)
 
 
