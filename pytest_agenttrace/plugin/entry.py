@@ -14,7 +14,11 @@ from pytest_agenttrace.plugin.shared_captures import SharedCaptures
 from pytest_agenttrace.plugin.suite import SUITE, Suite
 from pytest_agenttrace.plugin.summary import Summary
 
-pytest_plugins = ["pytest_agenttrace.plugin.fixtures", "pytest_agenttrace.plugin.judge"]
+pytest_plugins = [
+    "pytest_agenttrace.plugin.fixtures",
+    "pytest_agenttrace.plugin.judge",
+    "pytest_agenttrace.plugin.history",
+]
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:

@@ -1,0 +1,1 @@
+"""What past runs of a suite left behind, and what they say when read together."""

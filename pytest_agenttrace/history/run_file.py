@@ -1,0 +1,98 @@
+"""The run file: one JSON document, whose first line says which run it is."""
+
+import hashlib
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import orjson
+
+from pytest_agenttrace import files
+from pytest_agenttrace.errors import FileError
+from pytest_agenttrace.history.run import Run, RunInfo
+from pytest_agenttrace.redaction import map_leaves
+
+FORMAT = 1
+RUNS_FOLDER = Path(".agenttrace", "runs")
+FILE_NAME = re.compile(r"\d{8}T\d+Z-(?P<kind>[a-z]+)-[0-9a-f]+\.json")
+
+_LONGEST_FIRST_LINE = 2**16
+_Stored = TypeVar("_Stored")
+
+
+def fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
+def file_name(info: RunInfo) -> str:
+    """Names sort by time, and tell expiry the kind of run with no need to open the file."""
+    kind = "unfinished" if info.exit_status is None else info.mode
+    return f"{re.sub(r'[-:.]', '', info.started)}-{kind}-{info.id}.json"
+
+
+def write_run(folder: Path, run: Run) -> Path:
+    """The run must be redacted already."""
+    toolsets: dict[str, Any] = {}
+    traces = []
+    for trace in run.traces:
+        form = trace.form
+        if "tools" in form:  # Most tests are offered the same tools.
+            key = fingerprint(orjson.dumps(form["tools"]))
+            toolsets[key] = form["tools"]
+            form = {**form, "tools": key}
+        traces.append(replace(trace, form=form))
+    body = {**vars(run), "traces": traces, "toolsets": toolsets}
+    head = _encoded({"format": FORMAT, "info": body.pop("info")})
+    path = folder / file_name(run.info)
+    files.write_whole(path, b"%b,\n%b\n" % (head[:-1], _encoded(body)[1:]))
+    return path
+
+
+def _encoded(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except TypeError:  # A test's name or its extras may hold what strict JSON cannot.
+        plain = json.loads(json.dumps(value, default=vars))
+        return orjson.dumps(map_leaves(plain, _strict))
+
+
+def _strict(leaf: Any) -> Any:
+    if isinstance(leaf, str):
+        return leaf.encode(errors="backslashreplace").decode()
+    return str(leaf) if isinstance(leaf, int) and abs(leaf) >= 2**63 else leaf
+
+
+def read_run(path: Path) -> Run:
+    document = files.read_stored(path, newest_format=FORMAT)
+    run = _converted(path, document, Run)
+    try:
+        for trace in run.traces:
+            if "tools" in trace.form:
+                trace.form["tools"] = document["toolsets"][trace.form["tools"]]
+        for test in run.tests:
+            run.traces_of(test)
+    except (LookupError, TypeError):
+        raise FileError(f"{path} is damaged: it refers to a part that it lacks.") from None
+    return run
+
+
+def read_info(path: Path) -> RunInfo:
+    """Reads only the first line, unless another program has laid the file out anew."""
+    try:
+        with path.open("rb") as file:
+            line = file.readline(_LONGEST_FIRST_LINE).rstrip(b",\r\n")
+        head = files.parse_stored(path, line + b"}", newest_format=FORMAT)
+        return _converted(path, head["info"], RunInfo)
+    except (OSError, KeyError, FileError):
+        return read_run(path).info
+
+
+def _converted(path: Path, stored: Any, kind: type[_Stored]) -> _Stored:
+    import msgspec
+
+    try:
+        return msgspec.convert(stored, kind)
+    except msgspec.ValidationError as error:
+        raise FileError(f"{path} is not a run file, or is damaged: {error}.") from None
