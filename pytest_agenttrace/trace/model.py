@@ -8,7 +8,7 @@ from functools import cached_property
 from pytest_agenttrace.errors import MissingEvidence, did_you_mean
 from pytest_agenttrace.trace.evidence import Missing, known
 from pytest_agenttrace.trace.messages import Tool
-from pytest_agenttrace.trace.narrowing import own_work, split_turns, top_rounds
+from pytest_agenttrace.trace.narrowing import own_work, share_handoffs, split_turns, top_rounds
 from pytest_agenttrace.trace.nodes import (
     UNRECORDED,
     AgentRun,
@@ -119,7 +119,7 @@ class Trace:
                 f"No agent named {name!r} ran, only {', '.join(map(repr, names))}."
                 f"{did_you_mean(name, names)}"
             )
-        return self._narrowed(runs)
+        return self._narrowed(runs, [pair for pair in self._seen_handoffs if pair[0] == name])
 
     @property
     def turns(self) -> "list[Trace]":
@@ -129,14 +129,15 @@ class Trace:
         turns = split_turns(self.roots)
         if not turns:
             raise MissingEvidence("The trace holds no model call, so it has no turns.")
-        return [self._narrowed(roots) for roots in turns]
+        shares = share_handoffs(self._seen_handoffs, turns)
+        return [self._narrowed(*turn) for turn in zip(turns, shares, strict=True)]
 
-    def _narrowed(self, roots: tuple[Node, ...]) -> "Trace":
+    @property
+    def _seen_handoffs(self) -> tuple[tuple[str, str], ...]:
+        return () if isinstance(self.maybe_handoffs, Missing) else self.maybe_handoffs
+
+    def _narrowed(self, roots: tuple[Node, ...], handoffs: list[tuple[str, str]]) -> "Trace":
         rounds = top_rounds(roots)
-        handoffs = self.maybe_handoffs
-        if not isinstance(handoffs, Missing):
-            ran = [node.name for node in walk(roots) if isinstance(node, AgentRun)]
-            handoffs = tuple(pair for pair in handoffs if pair[0] in ran)
         asked = rounds[0].user_input if rounds else None
         unseen = self.model_calls_gap or UNRECORDED
         return replace(
@@ -146,7 +147,7 @@ class Trace:
             maybe_input=self.maybe_input if asked is None else asked,
             maybe_output=rounds[-1].maybe_output if rounds else unseen,
             maybe_outcome=rounds[-1].maybe_outcome if rounds else unseen,
-            maybe_handoffs=handoffs,
+            maybe_handoffs=tuple(handoffs) if self._seen_handoffs else self.maybe_handoffs,
         )
 
     def _offered_in(self, roots: tuple[Node, ...]) -> Mapping[str, Tool] | Missing:

@@ -1,10 +1,11 @@
 """Cutting a tree down to one agent or one turn."""
 
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from pytest_agenttrace.trace.nodes import AgentRun, ModelCall, Node
+from pytest_agenttrace.trace.nodes import AgentRun, ModelCall, Node, walk
 
 N = TypeVar("N", bound=Node)
 
@@ -36,6 +37,23 @@ def split_turns(nodes: Iterable[Node]) -> list[tuple[Node, ...]]:
         has_round = has_round or bool(rounds)
         turns[-1].append(piece)
     return [tuple(turn) for turn in turns if turn]
+
+
+def share_handoffs(
+    handoffs: Iterable[tuple[str, str]], turns: list[tuple[Node, ...]]
+) -> list[list[tuple[str, str]]]:
+    """Each goes to the next turn in which its giver ran and then its receiver, or to the last."""
+    left = deque(handoffs)
+    shares: list[list[tuple[str, str]]] = []
+    for turn in turns:
+        shares.append([])
+        ran = [node.name for node in walk(turn) if isinstance(node, AgentRun)]
+        last_run = {name: index for index, name in enumerate(ran)}
+        for index, name in enumerate(ran):
+            if left and left[0][0] == name and last_run.get(left[0][1], -1) > index:
+                shares[-1].append(left.popleft())
+    shares[-1] += left
+    return shares
 
 
 def _pieces(node: Node) -> list[Node]:

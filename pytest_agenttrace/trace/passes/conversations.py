@@ -7,22 +7,13 @@ were met in an earlier round, or belong to a preloaded history.
 import math
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from itertools import islice
 
 from pytest_agenttrace.trace.messages import AskedCall, Message, ModelRequest, ToolReply
 from pytest_agenttrace.trace.passes.drafts import Call, Round
 from pytest_agenttrace.trace.passes.fingerprints import Fingerprints
+from pytest_agenttrace.trace.passes.tails import Tail, interleaved_results, read_tail
 from pytest_agenttrace.trace.values import parse_args
-
-
-@dataclass(slots=True)
-class _Ending:
-    """The end of a request. `before` is the fingerprint of all up to the model's last reply."""
-
-    echo: list[Message] = field(default_factory=list)
-    results: list[ToolReply] = field(default_factory=list)
-    user_text: str | None = None
-    before: int | None = None
 
 
 def link_conversations(rounds: list[Round], fingerprints: Fingerprints) -> None:
@@ -32,13 +23,28 @@ def link_conversations(rounds: list[Round], fingerprints: Fingerprints) -> None:
         conversation = None
         if request := round_.request:
             conversation = fingerprints.of(request)
-            ending = _read_ending(fingerprints.backwards(request))
-            round_.user_text = ending.user_text
-            round_.previous = _find(earlier, _keys_sought(round_, request, conversation, ending))
-            if round_.previous:
-                _carry_on(round_.previous, round_, ending, fingerprints.backwards(request))
+            _link(round_, request, earlier, fingerprints)
         for key in _keys_offered(round_, conversation):
             earlier[key].append(round_)
+
+
+def _link(
+    round_: Round,
+    request: ModelRequest,
+    earlier: dict[Hashable, list[Round]],
+    fingerprints: Fingerprints,
+) -> None:
+    conversation = fingerprints.of(request)
+    # A final assistant message that no model wrote is a prefill. The real end is before it.
+    for skipped in (0, 1):
+        tail = read_tail(islice(fingerprints.backwards(request), skipped, None))
+        round_.user_text = tail.user_text
+        round_.previous = _find(earlier, _keys_sought(round_, request, conversation, tail))
+        if round_.previous:
+            backwards = islice(fingerprints.backwards(request), skipped, None)
+            _carry_on(round_.previous, round_, tail, backwards)
+        if round_.previous or tail.results or tail.user_text is not None:
+            return
 
 
 def _add_asked_calls(round_: Round) -> None:
@@ -57,23 +63,6 @@ def _add_asked_calls(round_: Round) -> None:
     ]
     if round_.reply.results:
         _tell([call for call in round_.calls if call.run_by_provider], round_.reply.results)
-
-
-def _read_ending(backwards: Iterator[tuple[Message, int]]) -> _Ending:
-    ending = _Ending()
-    for message, before in backwards:
-        if message.role == "assistant":
-            ending.echo.append(message)
-            ending.before = before
-        elif ending.echo:
-            break
-        else:
-            ending.results += reversed(message.results)
-            spoke = message.role == "user" and (message.text or not message.results)
-            if spoke and ending.user_text is None:
-                ending.user_text = message.text
-    ending.results.reverse()
-    return ending
 
 
 def _marks(calls: Iterable[AskedCall], text: str) -> list[Hashable]:
@@ -100,21 +89,21 @@ def _keys_offered(round_: Round, conversation: int | None) -> Iterator[Hashable]
 
 
 def _keys_sought(
-    round_: Round, request: ModelRequest, conversation: int, ending: _Ending
+    round_: Round, request: ModelRequest, conversation: int, tail: Tail
 ) -> Iterator[Hashable]:
     """The surest first. Agents trim their history, rewrite ids and retell replies as text."""
     yield "response", request.previous_response_id
-    calls = [call for message in ending.echo for call in message.calls]
+    calls = [call for message in tail.echo for call in message.calls]
     if calls:
-        yield round_.scope, request.system, ending.before, tuple(calls)
-    marks = _marks(calls, "".join(message.text for message in reversed(ending.echo)))
-    marks += [("call", result.call_id) for result in ending.results[:1]]
+        yield round_.scope, request.system, tail.before, tuple(calls)
+    marks = _marks(calls, "".join(message.text for message in reversed(tail.echo)))
+    marks += [("call", result.call_id) for result in tail.results[:1]]
     marks += [("tool", call.name) for call in calls[:1]]
     for mark in marks:
-        yield ending.before, mark
+        yield tail.before, mark
     yield "failed", conversation
     yield from marks
-    yield ending.before
+    yield tail.before
 
 
 def _find(earlier: dict[Hashable, list[Round]], keys: Iterable[Hashable]) -> Round | None:
@@ -131,39 +120,20 @@ def _find(earlier: dict[Hashable, list[Round]], keys: Iterable[Hashable]) -> Rou
 
 
 def _carry_on(
-    previous: Round, round_: Round, ending: _Ending, backwards: Iterator[tuple[Message, int]]
+    previous: Round, round_: Round, tail: Tail, backwards: Iterator[tuple[Message, int]]
 ) -> None:
     if previous.next:
         return
     waiting = [call for call in previous.calls if not call.run_by_provider]
-    echoed = sum(len(message.calls) for message in ending.echo)
-    if waiting and echoed and not ending.results:
+    echoed = sum(len(message.calls) for message in tail.echo)
+    if waiting and echoed and not tail.results:
         return  # A tool that shows the conversation so far to a model of its own.
     previous.next = round_
-    previous.got_unexplained_results = bool(ending.results and ending.echo and not previous.calls)
+    previous.got_unexplained_results = bool(tail.results and tail.echo and not previous.calls)
     for call in previous.calls:
         call.end = round_.start
     interleaved = 0 < echoed < len(waiting)
-    _tell(waiting, _interleaved_results(waiting, backwards) if interleaved else ending.results)
-
-
-def _interleaved_results(
-    calls: list[Call], backwards: Iterator[tuple[Message, int]]
-) -> list[ToolReply]:
-    """Some agents retell parallel calls as one pair of messages for each."""
-    ids = {call.id for call in calls}
-    results: list[ToolReply] = []
-    pending: list[ToolReply] = []
-    untold = len(calls)
-    for message, _ in backwards:
-        pending += reversed(message.results)
-        if message.role == "assistant":
-            if untold <= 0 or not message.calls or message.calls[0].id not in ids:
-                break
-            untold -= len(message.calls)
-            results += pending
-            pending = []
-    return results[::-1]
+    _tell(waiting, interleaved_results(waiting, backwards) if interleaved else tail.results)
 
 
 def _tell(calls: list[Call], results: Iterable[ToolReply]) -> None:

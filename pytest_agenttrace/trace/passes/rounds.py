@@ -25,6 +25,7 @@ _CONTENT: list[tuple[Mark, int, int]] = [
     (lambda reply: reply.output_tokens, 1, 1),
     (lambda reply: tuple(call.name for call in reply.calls), 2, 2),
 ]
+_ONE_DISAGREEMENT = -1
 
 
 def find_rounds(ancestry: Ancestry, fingerprints: Fingerprints) -> list[Round]:
@@ -123,7 +124,7 @@ def _merge_apart(rounds: list[Round], mark: Mark, *, is_id: bool) -> list[Round]
 
 def _likeliest(round_: Round, others: list[Round]) -> Round | None:
     scores = {other: _likeness(round_, other) for other in others}
-    likely = [other for other in others if scores[other] >= 0]
+    likely = [other for other in others if scores[other] >= _ONE_DISAGREEMENT]
     return max(likely, key=lambda each: (scores[each], -abs(each.end - round_.end)), default=None)
 
 

@@ -170,3 +170,13 @@ def test_a_result_sent_as_pythons_repr_is_parsed_like_json(run, sent, result):
     run.chat("Hi").asks("a").gets(sent).says("Done.")
 
     assert results(run.trace()) == [result]
+
+
+def test_a_prefilled_reply_hides_neither_input_nor_results(run):
+    chat, prefill = run.chat("Hi"), Message("assistant", "Plan:")
+    chat.unsent.append(prefill)
+    chat.asks("a").gets("1")
+    chat.earlier, chat.unsent = None, [Message("user", "Hi"), *chat.unsent, prefill]
+    chat.says("Done.")
+
+    assert (run.trace().input, results(run.trace())) == ("Hi", ["1"])

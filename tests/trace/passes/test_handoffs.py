@@ -84,3 +84,16 @@ def test_a_clarification_is_the_outcome_of_its_turn_only(run):
     chat.hears("Number 42").says("Done.")
     turns = run.trace(clarification_tools=["ask_user"]).turns
     assert [turn.outcome for turn in turns] == ["clarification", "answer"]
+
+
+def test_each_turn_has_its_own_handoffs(run):
+    with run.agent("triage"):
+        run.chat("Hello").says("Hello.")
+    for question in ("One", "Two"):
+        with run.agent("triage"):
+            chat = run.chat(question).asks("transfer_to_billing").gets("ok")
+        with run.agent("billing"):
+            chat.says("Done.")
+    handoff = [("triage", "billing")]
+
+    assert [turn.handoffs for turn in run.trace().turns] == [[], handoff, handoff]

@@ -94,3 +94,11 @@ def test_an_answer_cut_at_the_token_limit_is_unfinished(run):
     run.chat("Hi").reply(ModelReply("Half of", finish_reason="length"))
 
     assert (run.trace().outcome, run.trace().output) == ("unfinished", "Half of")
+
+
+def test_a_framework_may_reword_a_reply_but_another_reply_is_another_round(run):
+    for reply in (ModelReply("**Done.**"), ModelReply("Other.", input_tokens=1, output_tokens=99)):
+        with run.span(ModelRecord, reply=reply, source="framework"):
+            run.chat("Hi").says("Done.", orphan=True)
+
+    assert [call.text for call in run.trace().model_calls] == ["Done.", "Other.", "Done."]
