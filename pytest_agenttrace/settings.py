@@ -88,5 +88,6 @@ class Settings:
     offline_models: tuple[str, ...] = _setting(
         ("test", "function:*"), _names, "models that run in the test's own process"
     )
+    cov_exclude: tuple[str, ...] = _setting((), _names, "tools that coverage leaves out")
     keep_runs: int = _setting(200, parse_count, "run files kept for each mode; 0 writes none")
     judge: str | None = _setting(None, str.strip, "the judge's model, such as openai/NAME")

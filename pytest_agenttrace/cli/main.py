@@ -10,6 +10,13 @@ from pytest_agenttrace.errors import AgentTraceError
 
 COMMANDS = {
     "show": "draw the runs in a file of traces",
+    "diff": "compare the behaviour of two runs or commits",
+    "history": "say when a test last passed, and what changed then",
+    "drift": "find behaviour that has shifted over live runs",
+    "coverage": "list what the passing tests never see a tool do",
+    "gate": "decide from run files whether to deploy",
+    "sql": "query the history",
+    "report": "write one HTML page about a run",
     "scaffold": "print a test that pins a stored run's tool calls",
     "import-vcr": "convert vcrpy and pytest-recording cassettes",
 }

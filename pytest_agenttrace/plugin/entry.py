@@ -18,6 +18,11 @@ pytest_plugins = [
     "pytest_agenttrace.plugin.fixtures",
     "pytest_agenttrace.plugin.judge",
     "pytest_agenttrace.plugin.history",
+    "pytest_agenttrace.plugin.coverage",
+    "pytest_agenttrace.plugin.mutate",
+    "pytest_agenttrace.plugin.trials",
+    "pytest_agenttrace.plugin.html",
+    "pytest_agenttrace.plugin.optimize",
 ]
 
 
