@@ -9,7 +9,7 @@ from pytest_agenttrace.errors import UsageError
 from pytest_agenttrace.replay.values import digest
 from pytest_agenttrace.trace.messages import ModelReply, ModelRequest
 from pytest_agenttrace.wire.api import Api
-from pytest_agenttrace.wire.routes import api_named
+from pytest_agenttrace.wire.routes import Route, api_named
 
 PLAIN_HTTP = "http"
 
@@ -34,6 +34,10 @@ class Target:
 
     api: str
     endpoint: str
+
+    @classmethod
+    def of(cls, route: Route) -> "Target":
+        return cls(route.api.name, route.endpoint)
 
     @property
     def costs_money(self) -> bool:
@@ -89,23 +93,34 @@ class Request:
         unread = []
         request: Request | None = self
         while request and request._as_sent is None:
-            unread.append(request)
-            request = request._continued()
-        for request in reversed(unread):
-            earlier = request._continued()
+            unread.append((request, earlier := request._continued(api)))
+            request = earlier
+        for request, earlier in reversed(unread):
+            talk = request.talk
+            added = {talk: request.conversation(earlier.length)} if talk and earlier else {}
             request._as_sent = api.read_request(
                 request.target.endpoint,
-                request.fields if earlier else request.body(),
+                request.fields | added if earlier else request.body(),
                 earlier._as_sent if earlier else None,
             )
         return self._as_sent
 
-    def _continued(self) -> "Request | None":
+    def _continued(self, api: Api) -> "Request | None":
         """The earlier request, if this one only adds to it and has dropped no system prompt."""
-        earlier = self.earlier
-        if earlier and self.kept == earlier.length and earlier.fields.keys() <= self.fields.keys():
+        earlier, talk = self.earlier, self.talk
+        if not (earlier and talk and earlier.fields.keys() <= self.fields.keys()):
+            return None
+        if self.kept == earlier.length:
             return earlier
-        return None
+        if earlier.length > self.length:
+            return None
+        # Agents move a prompt cache's mark to the last message, which changes nothing it says.
+        before, after = (
+            api.read_request("", {talk: each.conversation(self.kept, earlier.length)})
+            for each in (earlier, self)
+        )
+        same = not (before.system or after.system) and before.messages == after.messages
+        return earlier if same else None
 
 
 @dataclass(frozen=True, slots=True)

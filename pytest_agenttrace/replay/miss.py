@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from pytest_agenttrace.errors import ReplayMiss
-from pytest_agenttrace.redaction import redact
 from pytest_agenttrace.replay.exchange import Request
 from pytest_agenttrace.settings import KeyKind
+from pytest_agenttrace.trace.drawing.text import times
 from pytest_agenttrace.trace.messages import ModelRequest
 
 
@@ -27,6 +27,8 @@ class RequestMiss(ReplayMiss):
     recorded: Sequence[ModelRequest] = ()
     recorded_requests: Sequence[Request] = ()
     unplayed: Sequence[int] = ()
+    root: Path | None = None
+    number: int = 1
     times_recorded: int = 0
     times_asked: int = 1
     cassette_exists: bool = True
@@ -34,20 +36,18 @@ class RequestMiss(ReplayMiss):
     key: KeyKind = "structural"
 
     def __str__(self) -> str:
+        inside = self.root and self.path.is_relative_to(self.root)
+        shown = self.path.relative_to(self.root or "").as_posix() if inside else self.path
         if not self.cassette_exists:
-            problem = f"{self.path} does not exist"
+            why = f"{shown} does not exist"
         elif self.times_recorded:
-            problem = (
-                f"{self.path} holds this request {_times(self.times_recorded)}, "
-                f"and the test made it {_times(self.times_asked)}"
+            why = (
+                f"{shown} holds it {times(self.times_recorded)}, "
+                f"and the test made it {times(self.times_asked)}"
             )
         else:
-            problem = f"{self.path} does not hold this request to {redact(self.endpoint)}"
-        return f"{problem}. Run with --agenttrace-mode=auto to record it."
+            why = f"it is not in {shown}"
+        return f"Request {self.number} has no recorded reply, and the mode is replay: {why}."
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self)!r})"
-
-
-def _times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count} times")

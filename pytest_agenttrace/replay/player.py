@@ -1,36 +1,28 @@
 """Answers one test's requests from its recordings, or lets them through and records them."""
 
-import contextlib
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
-from pytest_agenttrace import files
-from pytest_agenttrace.errors import BudgetSpent, FileError, RunStopped
-from pytest_agenttrace.replay.budget import LiveBudget
+from pytest_agenttrace.errors import FileError, RunStopped
+from pytest_agenttrace.replay.budget import Allowance, LiveBudget
+from pytest_agenttrace.replay.calls import Call, Calls, Counts
 from pytest_agenttrace.replay.cassette import Cassette
 from pytest_agenttrace.replay.conversations import Conversations, json_object, other_body
-from pytest_agenttrace.replay.exchange import (
-    Exchange,
-    Reply,
-    Request,
-    Target,
-)
-from pytest_agenttrace.replay.format.writer import cassette_text
+from pytest_agenttrace.replay.exchange import Exchange, Reply, Target
 from pytest_agenttrace.replay.matching import Keys
 from pytest_agenttrace.replay.passing import passing_through
 from pytest_agenttrace.replay.repeats import Repeats
 from pytest_agenttrace.replay.secrets import Echoes
 from pytest_agenttrace.replay.sources import Source, Sources
+from pytest_agenttrace.replay.stops import Stops
 from pytest_agenttrace.replay.storable import is_storable
 from pytest_agenttrace.replay.values import parse, spell
 from pytest_agenttrace.settings import Mode, Settings
 from pytest_agenttrace.trace.messages import ModelReply, ModelRequest
 from pytest_agenttrace.trace.records import ModelRecord
-
-_MOST_STOPS = 20
 
 
 class Observer(Protocol):
@@ -42,29 +34,6 @@ class Observer(Protocol):
     def model_call_ended(
         self, record: ModelRecord, reply: ModelReply, *, replayed: bool
     ) -> None: ...
-
-
-@dataclass
-class Counts:
-    """`structural`, `pending` and `borrowed` each count a part of `replayed`."""
-
-    replayed: int = 0
-    structural: int = 0
-    pending: int = 0
-    borrowed: int = 0
-    sent: int = 0
-
-
-@dataclass(eq=False)
-class Call:
-    """One request of the test. `exchange` is set once it has a reply worth storing."""
-
-    request: Request
-    digest: str
-    repeat: int = 0
-    source: Source | None = None
-    exchange: Exchange | None = None
-    record: ModelRecord | None = None
 
 
 class Player:
@@ -81,19 +50,17 @@ class Player:
     ) -> None:
         self.settings = settings
         self.observer = observer
-        self.stops: list[BaseException] = []
+        self.stops = Stops()
         self.counts = Counts()
         self._cassette = cassette
         self._writes = mode in {"auto", "record"}
         self._sends = mode != "replay"
-        self._max_model_calls = max_model_calls
-        self._spent = 0
-        self._budget = budget
+        self._allowance = Allowance(max_model_calls, budget)
         self._keys = Keys(settings)
         self._sources = Sources(cassette, mode, self._keys, shared)
         self._conversations = Conversations()
         self._echoes = Echoes()
-        self._calls: list[Call] = []
+        self._calls = Calls()
         self._repeats = Repeats(self._keys)
         self._lock = threading.RLock()
 
@@ -104,21 +71,24 @@ class Player:
 
     def recorded(self, kind: str) -> list[dict[str, Any]]:
         """The requests that `ask` could replay in this mode."""
-        with self._lock, self._noting_stops():
+        with self._lock, self.stops.noting():
             return [request.body() for request in self._sources.replayable(kind)]
 
     def begin(
         self,
         target: Target,
         raw: bytes,
-        accepts: Callable[[Any], bool] = lambda body: True,
+        retarget: Callable[[Any], Target | None] | None = None,
         *,
         live: bool = False,
     ) -> Reply | Call | None:
-        """The recorded reply, or the call to `finish` once sent, or None for a stranger's body."""
+        """The recorded reply, or the call to `finish` once sent, or None if it is not ours.
+
+        `target` is what the URL suggests, and `retarget` corrects it from the parsed body.
+        """
         __tracebackhide__ = True
         digest = target.digest(raw)
-        with self._lock, self._noting_stops():
+        with self._lock, self.stops.noting():
             found = self._sources.identical(digest)
             if found and not found[1].key_before_redaction:
                 call = Call(found[1].request, digest)
@@ -126,10 +96,11 @@ class Player:
                 self._repeats.add(call.request)
             else:
                 body = json_object(raw)
-                if not accepts(body):
+                meant = retarget(body) if retarget else target
+                if meant is None:
                     return None
                 fields = other_body(raw) if body is None else body
-                request = self._conversations.read(target, fields)
+                request = self._conversations.read(meant, fields)
                 call = Call(request, digest, self._repeats.next_for(request))
                 found = found or self._sources.find(request, digest, call.repeat)
             reply = self._replay(call, *found) if found else None
@@ -139,7 +110,7 @@ class Player:
             if sent := call.request.as_round():
                 call.record = self.observer.model_call_started(sent)
             if reply and call.record:
-                read = reply.read_as(target) or ModelReply()
+                read = reply.read_as(call.request.target) or ModelReply()
                 self.observer.model_call_ended(call.record, read, replayed=True)
             return reply or call
 
@@ -149,7 +120,7 @@ class Player:
         read = reply.read_as(call.request.target)
         # A model's stream says itself when it is whole, even if the connection then breaks.
         whole = not broken or (read is not None and read.error is None)
-        with self._lock, self._noting_stops():
+        with self._lock, self.stops.noting():
             if whole and is_storable(reply, read):
                 self._keep(call, reply)
             else:
@@ -164,7 +135,7 @@ class Player:
 
     def stop(self, reason: str) -> NoReturn:
         __tracebackhide__ = True
-        with self._noting_stops():
+        with self.stops.noting():
             raise RunStopped(reason)
 
     def ask(
@@ -196,23 +167,20 @@ class Player:
     def save(self, *, passed: bool) -> None:
         """Commits a passing run. A failing run's replies were held as they arrived."""
         with self._lock:
-            if passed and self._writes and not self.stops and self._calls and not self._is_stored():
-                self._cassette.commit(self._exchanges(), complete=self._is_complete())
+            if passed and self._writes and not self.stops:
+                self._calls.commit(self._cassette, self._sources, complete=self._repeats.answered)
 
     def export(self, path: Path) -> None:
         with self._lock:
-            text = cassette_text(self._exchanges(), self._keys, complete=self._is_complete())
-        files.write_whole(path, text)
+            self._calls.export(path, self._keys, complete=self._repeats.answered)
 
     def _replay(self, call: Call, source: Source, recorded: Exchange) -> Reply:
+        __tracebackhide__ = True
         if source is Source.HELD:
             # Otherwise each rerun of a runaway agent would buy it that many calls more.
-            self._count_towards_limit(call.request)
-            self.counts.pending += 1
-        self.counts.replayed += 1
-        self.counts.borrowed += source is Source.BORROWED
-        if recorded.digest != call.digest and self.settings.key == "structural":
-            self.counts.structural += 1
+            self._allowance.count(call.request.target)
+        structural = recorded.digest != call.digest and self.settings.key == "structural"
+        self.counts.add_replayed(source, structural=structural)
         if recorded.key_before_redaction:
             self._echoes.compare(recorded.request.body(), call.request.body())
         call.source = source
@@ -222,25 +190,12 @@ class Player:
     def _allow(self, call: Call, live: bool) -> None:
         __tracebackhide__ = True
         if not (self._sends or live):
-            raise self._sources.miss(call.request, call.repeat)
+            raise self._sources.miss(call.request, call.repeat, len(self._calls) + 1)
         if self.stops:
             # The test has failed. An agent that swallowed the stop gets nothing more to spend.
             raise self.stops[0].with_traceback(None)
-        if self._count_towards_limit(call.request) and self._budget:
-            self._budget.spend()
+        self._allowance.spend(call.request.target)
         self.counts.sent += 1
-
-    def _count_towards_limit(self, request: Request) -> bool:
-        __tracebackhide__ = True
-        if not request.target.costs_money:
-            return False
-        if self._spent >= self._max_model_calls:
-            raise BudgetSpent(
-                f"The agent was stopped after {self._max_model_calls} model calls. If it needs "
-                "more, raise max_model_calls in the agenttrace marker or the settings."
-            )
-        self._spent += 1
-        return True
 
     def _keep(self, call: Call, reply: Reply) -> None:
         call.exchange = Exchange(call.request, call.digest, reply)
@@ -250,40 +205,7 @@ class Player:
             try:
                 self._sources.held.add(call.exchange, call.repeat, self._keys)
             except FileError as error:
-                self._note(error)
-
-    def _exchanges(self) -> list[Exchange]:
-        return [call.exchange for call in self._calls if call.exchange]
-
-    def _is_complete(self) -> bool:
-        return not self._repeats.unanswered
-
-    def _is_stored(self) -> bool:
-        own = self._sources.own
-        if any(call.source is not Source.OWN for call in self._calls):
-            return False
-        if len(own.played) < len(own.exchanges) and not self._cassette.shared:
-            return False
-        # A pattern that was added since must take its text out of the file.
-        text = (self._sources.content or b"").decode() if self.settings.redact else ""
-        return not any(pattern.search(text) for pattern in self.settings.redact)
-
-    @contextlib.contextmanager
-    def _noting_stops(self) -> Iterator[None]:
-        __tracebackhide__ = True
-        try:
-            yield
-        except RunStopped as stop:
-            self._note(stop)
-            raise
-        except FileError as error:
-            # An SDK would retry an Exception, and then call it a connection error.
-            self._note(error)
-            raise RunStopped(str(error)) from None
-
-    def _note(self, stop: BaseException) -> None:
-        if len(self.stops) < _MOST_STOPS and str(stop) not in map(str, self.stops):
-            self.stops.append(stop)
+                self.stops.note(error)
 
 
 def describe(error: BaseException) -> str:

@@ -14,8 +14,9 @@ class Repeats:
         self._failed: dict[str, list[int]] = defaultdict(list)
 
     @property
-    def unanswered(self) -> int:
-        return sum(map(len, self._failed.values()))
+    def answered(self) -> bool:
+        """Whether each request that failed was retried."""
+        return not any(self._failed.values())
 
     def add(self, request: Request) -> None:
         """Counts a request, but leaves keying it until a number is needed."""

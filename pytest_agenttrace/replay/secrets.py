@@ -9,6 +9,7 @@ from pytest_agenttrace import redaction
 from pytest_agenttrace.redaction import PLACEHOLDER, placeholder
 from pytest_agenttrace.replay.exchange import Reply
 from pytest_agenttrace.replay.format.replies import load_reply, store_reply
+from pytest_agenttrace.wire.streams import AWS_EVENT_STREAM
 
 _CREDENTIAL = re.compile(
     r"(?i)(.*[-_])?(authorization|(api|subscription)[-_]?key|token|secret|password|sig(nature)?)|key"
@@ -51,7 +52,8 @@ class Echoes:
                 pairs += new
 
     def restore(self, reply: Reply) -> Reply:
-        if b"[redacted" not in reply.body:
+        # An AWS event may hold its text in base64.
+        if b"[redacted" not in reply.body and not reply.content_type.startswith(AWS_EVENT_STREAM):
             return reply
         redaction.refresh()
         stored = store_reply(reply, from_model=False)

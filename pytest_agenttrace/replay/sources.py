@@ -88,13 +88,15 @@ class Sources:
             exchanges += self._lenders[lender].exchanges
         return [each.request for each in dict.fromkeys(exchanges) if each.request.target.api == api]
 
-    def miss(self, request: Request, repeat: int) -> RequestMiss:
+    def miss(self, request: Request, repeat: int, number: int) -> RequestMiss:
         lender = next(iter(self.lenders), None)
         own = self._lenders[lender] if lender else self.own
         kind = _kind(request)
         alike = [exchange for exchange in own.exchanges if _kind(exchange.request) == kind]
         return RequestMiss(
             path=lender or self._cassette.path,
+            root=self._cassette.root,
+            number=number,
             api=request.target.api,
             endpoint=request.target.endpoint,
             request=_described(request),

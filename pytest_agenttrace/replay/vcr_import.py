@@ -62,11 +62,11 @@ def _exchange(interaction: Any, conversations: Conversations, settings: Settings
     raw = spell(body) if isinstance(body, dict) else body_bytes(body)
     fields = json_object(raw)
     found = route(request["method"], request["uri"], settings)
-    if not found or not found.accepts(fields):
+    if not (found and (found := found.for_body(fields))):
         return "not a model call"
     learn_credentials(request["uri"], _headers(request).items())
     reply = _reply(interaction["response"])
-    target = Target(found.api.name, found.endpoint)
+    target = Target.of(found)
     if not is_storable(reply, reply.read_as(target)):
         return "failed or cut off"
     parsed = conversations.read(target, other_body(raw) if fields is None else fields)

@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import replace
 
+import httpx
 import openai
 
 from pytest_agenttrace import redaction
@@ -112,3 +113,13 @@ def run_agent(question="Show invoice 42.", system=SYSTEM, tool=lambda args: "pai
             for call in message.tool_calls:
                 result = tool(json.loads(call.function.arguments))
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+
+
+def post(body, path="/chat/completions", **options):
+    """A bare request, for bodies that an SDK would not send."""
+    content = body if isinstance(body, bytes) else json.dumps(body)
+    return httpx.post(os.environ["OPENAI_BASE_URL"] + path, content=content, **options)
+
+
+def body_of(*messages, **fields):
+    return {"model": "m", "messages": list(messages), **fields}

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pytest_agenttrace.replay.calls import Call
 from pytest_agenttrace.replay.exchange import Reply, Target, model_api
 from pytest_agenttrace.replay.passing import is_passing
-from pytest_agenttrace.replay.player import Call, Player, describe
+from pytest_agenttrace.replay.player import Player, describe
 from pytest_agenttrace.replay.secrets import learn_credentials
 from pytest_agenttrace.wire.routes import Route, route
 
@@ -36,12 +37,15 @@ class Claim:
         __tracebackhide__ = True
         if not body.startswith(b"{"):
             body = _without_boundary(body, _as_text(headers).get("content-type", ""))
-        target = Target(self.route.api.name, self.route.endpoint)
-        outcome = self.player.begin(target, body, self.route.accepts)
+        outcome = self.player.begin(Target.of(self.route), body, self._target_for)
         if not isinstance(outcome, Call):
             return outcome
         learn_credentials(self.url, _as_text(headers).items())
         return Live(self.player, outcome)
+
+    def _target_for(self, body: object) -> Target | None:
+        found = self.route.for_body(body)
+        return Target.of(found) if found else None
 
 
 def claim(method: str, url: str) -> Claim | None:
