@@ -1,14 +1,14 @@
 """`agenttrace scaffold FILE`: prints a pytest test that pins a stored run's tool calls."""
 
 import argparse
-import keyword
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import groupby
 
-from pytest_agenttrace.cli.source import Code, is_public, string, value_pattern
 from pytest_agenttrace.cli.stored_runs import add_run_arguments, read_runs
 from pytest_agenttrace.errors import MissingEvidence, UsageError
+from pytest_agenttrace.expect.source import Code, call_pattern, is_name, string
 from pytest_agenttrace.redaction import redact
 from pytest_agenttrace.trace.drawing import show_value
 from pytest_agenttrace.trace.evidence import Missing, or_else
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     module, _, function = (args.agent or "").partition(":")
-    if args.agent is not None and not all(map(_is_name, [*module.split("."), function])):
+    if args.agent is not None and not all(map(is_name, [*module.split("."), function])):
         raise UsageError(f"--agent takes MODULE:FUNCTION, such as app:run, not {args.agent!r}.")
     chosen, total = read_runs(args)
     needs: set[str] = set()
@@ -113,18 +113,4 @@ def _pattern(call: ToolCall, needs: set[str]) -> Code:
     comment = "Its arguments were not a JSON object." if args is None else ""
     if isinstance(call.maybe_error, str):
         comment = f"Failed with {show_value(call.maybe_error, 60)}"
-    name = string(redact(call.name))
-    values = {k: value_pattern(v, needs) for k, v in (args or {}).items() if is_public(k)}
-    if not values:
-        return Code(name, comment=comment)
-    needs.add("call")
-    if all(map(_is_name, values)):
-        items = [value.labelled(f"{key}=") for key, value in values.items()]
-    else:
-        items = [Code("{", [value.labelled(f"{string(k)}: ") for k, value in values.items()], "}")]
-    return Code("call(", [Code(name), *items], ")", comment)
-
-
-def _is_name(text: str) -> bool:
-    # Python folds some letters in names outside ASCII, which would change the argument.
-    return bool(re.fullmatch(r"_?[A-Za-z][A-Za-z0-9_]*", text)) and not keyword.iskeyword(text)
+    return replace(call_pattern(call.name, args or {}, needs), comment=comment)

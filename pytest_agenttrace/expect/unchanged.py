@@ -23,7 +23,8 @@ def check_unchanged(
     narrow: Callable[[Trace], Trace],
     args: Strictness,
     ignore: Iterable[str],
-) -> None:
+) -> set[str]:
+    """Returns the tools whose calls it checked."""
     __tracebackhide__ = True
     ignored = _checked(args, ignore)
     if baseline is None:
@@ -42,7 +43,7 @@ def check_unchanged(
         diff = compare(run, trace, args=args, ignore=ignored)
         if diff.gap is None:
             if not diff.calls_changed:
-                return
+                return {call.name for call in trace.seen_calls}.difference(ignored)
         elif run.calls_gap or not compare(run, trace, args="ignore", ignore=ignored).calls_changed:
             absent = diff.gap
     known(absent)

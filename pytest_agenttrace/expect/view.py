@@ -158,7 +158,7 @@ class TraceView(Facts):
         __tracebackhide__ = True
         from pytest_agenttrace.expect.unchanged import check_unchanged
 
-        check_unchanged(self.trace, self._baseline, self._narrow, args, ignore)
+        self.log.tools |= check_unchanged(self.trace, self._baseline, self._narrow, args, ignore)
 
     def _noted(self, patterns: list[Pattern]) -> list[Pattern]:
         self.log.tools |= names_of(patterns)

@@ -1,6 +1,7 @@
 """One run of an agent, with the recorder, player and baseline that serve it."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -47,6 +48,8 @@ class TracedRun:
         self.baseline = suite.baseline(own, self._baseline_under_old_name)
         self.log = AssertionLog()
         self.view = TraceView(self.trace, baseline=self.baseline, log=self.log)
+        # Set by --agenttrace-mutate, to show the test something else than the agent did.
+        self.alter: Callable[[Trace], Trace] | None = None
         self._counted: Counter[str] = Counter()
 
     def new_player(self, max_model_calls: int) -> Player:
@@ -61,7 +64,8 @@ class TracedRun:
         )
 
     def trace(self) -> Trace:
-        return self.recorder.trace()
+        trace = self.recorder.trace()
+        return self.alter(trace) if self.alter else trace
 
     def _baseline_under_old_name(self) -> Path | None:
         lenders = self.player.borrowed_from

@@ -1,11 +1,13 @@
 """Python source that reads well, and in which text from a trace can only ever be a literal."""
 
+import keyword
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_agenttrace.expect.values import MAX_DEPTH
-from pytest_agenttrace.redaction import redact_json
+from pytest_agenttrace.redaction import redact, redact_json
 
 _LINE = 88
 
@@ -40,6 +42,25 @@ class Code:
 def string(text: str) -> str:
     literal = repr(text)
     return literal if "'" in text or '"' in text else f'"{literal[1:-1]}"'
+
+
+def call_pattern(tool: str, args: dict[str, Any], needs: set[str]) -> Code:
+    """A pattern for a call with these arguments. The names that it uses are added to `needs`."""
+    name = Code(string(redact(tool)))
+    values = {key: value_pattern(value, needs) for key, value in args.items() if is_public(key)}
+    if not values:
+        return name
+    needs.add("call")
+    if all(map(is_name, values)):
+        items = [value.labelled(f"{key}=") for key, value in values.items()]
+    else:
+        items = [Code("{", [value.labelled(f"{string(k)}: ") for k, value in values.items()], "}")]
+    return Code("call(", [name, *items], ")")
+
+
+def is_name(text: str) -> bool:
+    # Python folds some letters in names outside ASCII, which would change the argument.
+    return bool(re.fullmatch(r"_?[A-Za-z][A-Za-z0-9_]*", text)) and not keyword.iskeyword(text)
 
 
 def value_pattern(value: Any, needs: set[str], depth: int = 0) -> Code:
