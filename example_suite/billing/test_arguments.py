@@ -7,7 +7,7 @@ from typing import Literal
 import pytest
 
 from example_suite.billing.marks import known_failure
-from pytest_agenttrace import call
+from pytest_agenttrace import call, one_of
 
 
 @pytest.mark.parametrize(
@@ -139,3 +139,14 @@ def test_a_firm_tone_is_passed_on(clerk, agent_trace, question):
     clerk.ask(question)
 
     agent_trace.assert_calls(call("send_reminder", invoice_id=103, tone=Literal["firm"]))
+
+
+def test_the_default_tone_may_be_named_or_left_out(clerk, agent_trace):
+    clerk.ask("Send a friendly reminder for invoice 107.")
+
+    agent_trace.assert_calls(
+        one_of(
+            call("send_reminder", invoice_id=107, tone="friendly"),
+            call("send_reminder", invoice_id=107).exactly(),
+        )
+    )
