@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 FAILING = ("failed", "error", "crashed")
 NOT_RUN = "not run"
+OUTCOMES = ("passed", "skipped", "xfailed", *FAILING, NOT_RUN)
 
 
 @dataclass

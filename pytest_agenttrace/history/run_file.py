@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
+from codecs import BOM_UTF8
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +13,7 @@ import orjson
 
 from pytest_agenttrace import files
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.history.run import Run, RunInfo
+from pytest_agenttrace.history.run import OUTCOMES, Run, RunInfo
 from pytest_agenttrace.redaction import map_leaves
 
 FORMAT = 1
@@ -19,6 +21,8 @@ RUNS_FOLDER = Path(".agenttrace", "runs")
 FILE_NAME = re.compile(r"\d{8}T\d+Z-(?P<kind>[a-z]+)-[0-9a-f]+\.json")
 
 _LONGEST_FIRST_LINE = 2**16
+_LARGEST_COUNT = 2**31
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,6})?Z", re.ASCII)
 _Stored = TypeVar("_Stored")
 
 
@@ -66,33 +70,58 @@ def _strict(leaf: Any) -> Any:
 
 def read_run(path: Path) -> Run:
     document = files.read_stored(path, newest_format=FORMAT)
-    run = _converted(path, document, Run)
+    run = converted(path, document, Run)
+    _check_info(path, run.info)
     try:
         for trace in run.traces:
             if "tools" in trace.form:
                 trace.form["tools"] = document["toolsets"][trace.form["tools"]]
-        for test in run.tests:
-            run.traces_of(test)
     except (LookupError, TypeError):
-        raise FileError(f"{path} is damaged: it refers to a part that it lacks.") from None
+        raise _damaged(path, "a trace refers to tools that the file lacks") from None
+    if any(setup.prompt not in run.prompts for trace in run.traces for setup in trace.setups):
+        raise _damaged(path, "a trace refers to a prompt that the file lacks")
+    for test in run.tests:
+        if not all(0 <= position < len(run.traces) for position in test.traces):
+            raise _damaged(path, f"{test.id!r} refers to a trace that the file lacks")
+        if test.outcome not in OUTCOMES:
+            raise _damaged(path, f"{test.outcome!r} is not the outcome of a test")
+        if not 0 <= test.reruns < _LARGEST_COUNT:
+            raise _damaged(path, f"{test.id!r} cannot have had {test.reruns} reruns")
     return run
+
+
+def _check_info(path: Path, info: RunInfo) -> None:
+    try:
+        datetime.fromisoformat(info.started if _TIME.fullmatch(info.started) else "")
+    except ValueError:
+        raise _damaged(path, f"{info.started[:40]!r} is not a time in UTC") from None
+    if info.shard and not 1 <= info.shard[0] <= info.shard[1] < _LARGEST_COUNT:
+        raise _damaged(path, f"there is no shard {info.shard[0]} of {info.shard[1]}")
+    if abs(info.exit_status or 0) >= _LARGEST_COUNT:
+        raise _damaged(path, f"{info.exit_status} is not an exit status")
+
+
+def _damaged(path: Path, how: str) -> FileError:
+    return FileError(f"{path} is damaged: {how}.")
 
 
 def read_info(path: Path) -> RunInfo:
     """Reads only the first line, unless another program has laid the file out anew."""
     try:
         with path.open("rb") as file:
-            line = file.readline(_LONGEST_FIRST_LINE).rstrip(b",\r\n")
+            line = file.readline(_LONGEST_FIRST_LINE).removeprefix(BOM_UTF8).rstrip(b",\r\n")
         head = files.parse_stored(path, line + b"}", newest_format=FORMAT)
-        return _converted(path, head["info"], RunInfo)
+        info = converted(path, head["info"], RunInfo)
     except (OSError, KeyError, FileError):
         return read_run(path).info
+    _check_info(path, info)
+    return info
 
 
-def _converted(path: Path, stored: Any, kind: type[_Stored]) -> _Stored:
+def converted(path: Path, stored: Any, kind: type[_Stored]) -> _Stored:
     import msgspec
 
     try:
         return msgspec.convert(stored, kind)
     except msgspec.ValidationError as error:
-        raise FileError(f"{path} is not a run file, or is damaged: {error}.") from None
+        raise FileError(f"{path} is not a run file, or is damaged: {str(error)[:200]}.") from None

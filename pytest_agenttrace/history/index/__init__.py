@@ -1,0 +1,1 @@
+"""Run files as DuckDB tables. The index holds nothing that the files do not."""
