@@ -9,7 +9,15 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
-from pytest_agenttrace.dialects.span import as_dict, as_list, decoded, dig, pick, text_or_none
+from pytest_agenttrace.dialects.span import (
+    HIDDEN,
+    as_dict,
+    as_list,
+    decoded,
+    dig,
+    pick,
+    text_or_none,
+)
 from pytest_agenttrace.trace.messages import AskedCall, Message, Tool, ToolReply
 from pytest_agenttrace.trace.values import as_text
 
@@ -149,7 +157,7 @@ def _is_block(block: Any) -> bool:
 def read_tools(definitions: Any) -> tuple[Tool, ...] | None:
     if isinstance(definitions, str):
         return _read_tools_once(definitions)
-    if not isinstance(definitions, list | tuple):
+    if not isinstance(definitions, list | tuple) or HIDDEN in definitions:
         return None
     return tuple(tool for definition in definitions for tool in _read_tool(decoded(definition)))
 

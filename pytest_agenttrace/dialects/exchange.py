@@ -5,10 +5,12 @@ from typing import Any
 
 from pytest_agenttrace.dialects.content import Content, read_contents, read_tools
 from pytest_agenttrace.dialects.span import Span, as_count, as_dict, as_list, dig, pick
-from pytest_agenttrace.trace.finish_reasons import ASKED_FOR_TOOLS
+from pytest_agenttrace.trace.finish_reasons import ASKED_FOR_TOOLS, plain
 from pytest_agenttrace.trace.messages import Message, ModelReply, ModelRequest, Tool
 from pytest_agenttrace.trace.records import ModelRecord
 from pytest_agenttrace.trace.values import first
+
+_FINISH_REASONS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -52,7 +54,9 @@ class Exchange:
             self.replied = replied
         body = as_dict(body)
         choice = as_dict(first(as_list(pick(body, "choices", "candidates"))))
-        finish = pick({**body, **choice}, "finish_reason", "stop_reason", "stopReason")
+        finish = pick({**body, **choice}, *_FINISH_REASONS)
+        if body.get("object") == "response" and body.get("status") != "completed":
+            self.finish_reason = _name(body.get("status")) or self.finish_reason
         self.finish_reason = self.finish_reason or _name(finish)
         self.reply_id = self.reply_id or _name(body.get("id"))
         usage = as_dict(pick(body, "usage", "usage_metadata"))
@@ -72,7 +76,7 @@ class Exchange:
         replied = self.replied
         calls = tuple(call for content in replied for call in content.calls)
         finish = self.finish_reason or first(content.finish_reason for content in replied)
-        calls_lost = not calls and (finish or "").lower() in ASKED_FOR_TOOLS
+        calls_lost = not calls and plain(finish) in ASKED_FOR_TOOLS
         # Frameworks write zeros where a stream gave them no counts.
         counted = bool(self.input_tokens or self.output_tokens)
         reply = ModelReply(

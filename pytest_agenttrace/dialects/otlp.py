@@ -11,6 +11,7 @@ import msgspec
 
 from pytest_agenttrace.dialects import otlp_fields
 from pytest_agenttrace.dialects.reading import to_record
+from pytest_agenttrace.dialects.shortened import LongestValues
 from pytest_agenttrace.dialects.span import Event
 from pytest_agenttrace.errors import FileError
 from pytest_agenttrace.files import read_bytes
@@ -39,7 +40,22 @@ def read_records(path: Path | str) -> list[Record]:
     if re.search(rb'"resource(Logs|_logs)"', content):
         for where, _, fields in _items(path, content, "logs", "log_records"):
             _add_event(logged, where, fields)
+    records, longest = _read_spans(path, content, logged, None)
+    if longest.limit:
+        records.clear()
+        records, _ = _read_spans(path, content, logged, longest.limit)
+    if not records:
+        raise FileError(f"{path} holds no spans. Expected OTLP JSON, with `resourceSpans`.")
+    records.sort(key=lambda each: (each.start, each.end or 0, each.trace_id or "", each.id))
+    _check_shape(path, Ancestry(records))
+    return records
+
+
+def _read_spans(
+    path: Path, content: bytes, logged: dict[SpanKey, list[Event]], length_limit: int | None
+) -> tuple[list[Record], LongestValues]:
     found: dict[SpanKey, tuple[int, Record]] = {}
+    longest = LongestValues()
     for where, scope, raw in _items(path, content, "spans", "spans"):
         try:
             span = otlp_fields.read_span(json.loads(bytes(raw)), scope)
@@ -48,14 +64,11 @@ def read_records(path: Path | str) -> list[Record]:
         key = span.trace_id, span.id
         # Of a span that was exported twice, the fuller copy is the later one.
         if key not in found or found[key][0] < len(raw):
+            if key not in found:
+                longest.add(span)
             span.events = [*span.events, *logged.get(key, ())]
-            found[key] = len(raw), to_record(span)
-    if not found:
-        raise FileError(f"{path} holds no spans. Expected OTLP JSON, with `resourceSpans`.")
-    records = [record for _, record in found.values()]
-    records.sort(key=lambda each: (each.start, each.end or 0, each.trace_id or "", each.id))
-    _check_shape(path, Ancestry(records))
-    return records
+            found[key] = len(raw), to_record(span, length_limit)
+    return [record for _, record in found.values()], longest
 
 
 def _items(

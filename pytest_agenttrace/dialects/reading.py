@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
-from pytest_agenttrace.dialects import genai, mcp, openinference, traceloop, vercel
+from pytest_agenttrace.dialects import genai, mcp, openinference, shortened, traceloop, vercel
 from pytest_agenttrace.dialects.frameworks import (
     google_adk,
     langchain,
@@ -29,12 +30,16 @@ _SPEAKS_OF_A_TOOL = re.compile(
 )
 
 
-def to_record(span: Span) -> Record:
+def to_record(span: Span, length_limit: int | None = None) -> Record:
+    span = shortened.without_cut_values(span, length_limit)
     record = _by_convention(span)
     if framework := _FRAMEWORKS.get(span.scope):
         adjust, stack = framework
         record = adjust(span, record or Record(**span.common()))
         record.stack = stack
+    if record and span.shortened:
+        advice = shortened.ADVICE
+        record.stack = replace(record.stack, content=advice, tools_offered=advice)
     return record or _unknown(span)
 
 

@@ -14,7 +14,10 @@ Event = tuple[str, Mapping[str, Any]]
 
 @dataclass(slots=True, kw_only=True)
 class Span:
-    """`status` is the message of an error status. `dropped` counts what the SDK's limits cut."""
+    """`status` is the message of an error status. `dropped` counts what the SDK's limits cut.
+
+    A `shortened` span has values hidden that the SDK's length limit had cut.
+    """
 
     id: str
     parent_id: str | None = None
@@ -28,6 +31,7 @@ class Span:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     events: Sequence[Event] = ()
     dropped: int = 0
+    shortened: bool = False
 
     def get(self, *names: str) -> Any:
         """The first of these attributes that is set and not hidden."""

@@ -44,9 +44,9 @@ class Invocation:
 class Seam:
     """The attribute `key` of `owner`, or its item if `owner` is a dict or list.
 
-    Adapters override the methods from `names` to `report` where a framework has conventions of its own.
-    `name` is None where one function serves many tools, and `offered` names the arguments that
-    come from the model where the framework adds others.
+    Adapters override the methods from `names` to `report` where a framework has conventions of
+    its own. `name` is None where one function serves many tools, and `offered` names the arguments
+    that come from the model where the framework adds others.
     """
 
     name: str | None

@@ -74,6 +74,7 @@ class ModelRecord(Record):
 
     A `secondhand` record only quotes the reply of a model call inside it. A `scripted` one comes
     from a framework's fake model, which sends nothing. A `cut` one lost attributes to a limit.
+    A `live` one is a span of this process, written while the wire was listened to.
     """
 
     request: ModelRequest | None = None
@@ -86,6 +87,7 @@ class ModelRecord(Record):
     cut: bool = False
     secondhand: bool = False
     scripted: bool = False
+    live: bool = False
 
     @property
     def layer(self) -> str:

@@ -15,6 +15,9 @@ from pytest_agenttrace.trace.passes.fingerprints import Fingerprints
 from pytest_agenttrace.trace.passes.tails import Tail, interleaved_results, read_tail
 from pytest_agenttrace.trace.values import parse_args
 
+# How many messages a request is searched for the last round that was not lost.
+_MAX_LOOK_BACK = 32
+
 
 def link_conversations(rounds: list[Round], fingerprints: Fingerprints) -> None:
     earlier: dict[Hashable, list[Round]] = defaultdict(list)
@@ -43,8 +46,29 @@ def _link(
         if round_.previous:
             backwards = islice(fingerprints.backwards(request), skipped, None)
             _carry_on(round_.previous, round_, tail, backwards)
+        elif tail.echo and not round_.layers[0].from_wire:
+            _look_back(round_, tail, earlier, fingerprints.backwards(request))
         if round_.previous or tail.results or tail.user_text is not None:
             return
+
+
+def _look_back(
+    round_: Round,
+    tail: Tail,
+    earlier: dict[Hashable, list[Round]],
+    backwards: Iterator[tuple[Message, int]],
+) -> None:
+    """No round gave the request's last reply. One may have given a reply further back."""
+    passed: list[str] = []
+    for message, before in islice(backwards, _MAX_LOOK_BACK):
+        if message.role == "assistant":
+            keys = ((before, mark) for mark in _marks(message.calls, message.text))
+            if (found := _find(earlier, keys)) and found.next is None:
+                round_.resumes, round_.unexplained = found, tuple(passed)
+                return
+            passed += [call.name for call in message.calls]
+    if tail.results and tail.user_text is None:
+        round_.unexplained = tuple(call.name for message in tail.echo for call in message.calls)
 
 
 def _add_asked_calls(round_: Round) -> None:

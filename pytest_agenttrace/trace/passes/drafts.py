@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pytest_agenttrace.trace.finish_reasons import ASKED_FOR_TOOLS
+from pytest_agenttrace.trace.finish_reasons import ASKED_FOR_TOOLS, plain
 from pytest_agenttrace.trace.messages import AskedCall, ModelReply, ModelRequest, ToolReply
 from pytest_agenttrace.trace.records import (
     NO_STACK,
@@ -49,6 +49,8 @@ class Round(Draft):
 
     `reply` is None where no layer shows which tools it asked for. `next` is the round that carried
     its conversation on, and `user_text` is what the user had said since `previous`.
+    `unexplained` names the calls that its request quotes and no round asked for, since the round
+    that it `resumes` or else at its end.
     """
 
     layers: list[ModelRecord]
@@ -60,6 +62,8 @@ class Round(Draft):
     calls: "list[Call]" = field(default_factory=list, repr=False)
     previous: "Round | None" = field(default=None, repr=False)
     next: "Round | None" = field(default=None, repr=False)
+    resumes: "Round | None" = field(default=None, repr=False)
+    unexplained: tuple[str, ...] = ()
     user_text: str | None = None
     got_unexplained_results: bool = False
     followed_by_tool: bool = False
@@ -77,7 +81,7 @@ class Round(Draft):
 
     @property
     def finish_reason(self) -> str:
-        return (first(each.reply.finish_reason for each in self.layers if each.reply) or "").lower()
+        return plain(first(each.reply.finish_reason for each in self.layers if each.reply))
 
     @property
     def shows_no_reply(self) -> bool:

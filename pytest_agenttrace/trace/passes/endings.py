@@ -55,6 +55,8 @@ def text_of(round_: Round) -> str | Missing:
 
 
 def no_reply(round_: Round) -> Missing:
+    if round_.layers[0].live:
+        return Missing(f"Round {round_.number} got no reply that the wire or its span shows.")
     advice = stack_of(round_.layers).content
     return Missing(f"Round {round_.number} got no reply, or else none was recorded. {advice}")
 

@@ -7,6 +7,7 @@ from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.finish_reasons import CALL_DROPPED, IN_BACKGROUND
 from pytest_agenttrace.trace.passes.drafts import Agent, Call, Round, end_of, stack_of, traces_tools
 from pytest_agenttrace.trace.passes.endings import IN_FLIGHT, no_reply, not_followed
+from pytest_agenttrace.trace.passes.lost import lost_round
 from pytest_agenttrace.trace.records import NO_STACK, Record, UnreadRecord
 
 
@@ -37,7 +38,11 @@ def calls_gap(
             return Missing(
                 f"Round {round_.number} may have asked for tools that the trace lacks. {advice}"
             )
-    return _unread_span(records, rounds, calls) or _silent_agent(agents, calls)
+    return (
+        lost_round(rounds, calls, with_calls=True)
+        or _unread_span(records, rounds, calls)
+        or _silent_agent(agents, calls)
+    )
 
 
 def model_calls_gap(
@@ -47,7 +52,7 @@ def model_calls_gap(
         return _nothing_seen(records)
     if not rounds:
         return Missing(f"The trace holds no model call. {stack_of(records).model_spans}")
-    return _silent_agent(agents, calls)
+    return lost_round(rounds, calls, with_calls=False) or _silent_agent(agents, calls)
 
 
 def _nothing_seen(records: list[Record]) -> Missing:

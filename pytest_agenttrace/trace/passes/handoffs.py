@@ -15,7 +15,7 @@ from pytest_agenttrace.trace.values import first, parse_container
 # pydantic-ai, smolagents and Google ADK take the final answer through these.
 _OUTPUT_TOOL = re.compile(r"final_result(_[A-Z]\w*|_(str|int|float|bool|list|dict)|_\d+)?")
 _OUTPUT_TOOLS = {"final_answer", "set_model_response"}
-_TRANSFERS = ("transfer_to_", "transfer_back_to_")
+TRANSFERS = ("transfer_to_", "transfer_back_to_")
 
 Handoff = tuple[str | None, str]
 
@@ -28,7 +28,7 @@ def is_declared_handoff(tool: Tool) -> bool:
     """Whether its definition is the one that openai-agents or Google ADK writes."""
     if tool.name == "transfer_to_agent":
         return "agent_name" in ((tool.schema or {}).get("properties") or ())
-    return tool.name.startswith(_TRANSFERS) and tool.description.startswith("Handoff to the ")
+    return tool.name.startswith(TRANSFERS) and tool.description.startswith("Handoff to the ")
 
 
 def find_handoffs(rounds: list[Round], calls: list[Call], agents: list[Agent]) -> list[Handoff]:
@@ -67,7 +67,7 @@ def _target(call: Call, last_runs: dict[str, Agent]) -> str | None:
     # openai-agents answers a handoff of any name in this way.
     result = call.result or ""
     told = parse_container(result) if result.startswith('{"assistant"') else None
-    is_transfer = call.name.startswith(_TRANSFERS)
+    is_transfer = call.name.startswith(TRANSFERS)
     if isinstance(told, dict) and list(told) == ["assistant"]:
         receiver = str(told["assistant"])
         return receiver if is_transfer or _plain(receiver) in last_runs else None

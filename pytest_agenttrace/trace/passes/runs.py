@@ -55,6 +55,8 @@ def _conversations(records: Sequence[Record]) -> Iterator[Link]:
                 answers = previous.next is round_ and previous.awaits_tools
                 if answers or round_.request.previous_response_id:
                     yield previous.layers[0], record
+            elif round_.resumes and round_.resumes.awaits_tools:
+                yield round_.resumes.layers[0], record
 
 
 def _second_layers(records: Sequence[Record]) -> Iterator[Link]:

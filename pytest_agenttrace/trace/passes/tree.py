@@ -8,7 +8,7 @@ from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.nodes import AgentRun, ModelCall, Node, Usage
 from pytest_agenttrace.trace.passes.calls import tool_call
 from pytest_agenttrace.trace.passes.drafts import Agent, Call, Draft, Round, agent_around
-from pytest_agenttrace.trace.passes.endings import IN_FLIGHT, ending, text_of
+from pytest_agenttrace.trace.passes.endings import IN_FLIGHT, ending, no_reply, text_of
 from pytest_agenttrace.trace.passes.nesting import turns_of
 from pytest_agenttrace.trace.passes.offers import tools_of
 from pytest_agenttrace.trace.passes.rounds import came_to_nothing
@@ -145,6 +145,8 @@ def _usage(round_: Round, model: str | None) -> Usage | Missing:
         return IN_FLIGHT
     if came_to_nothing(round_.layers[0]) and not round_.text:
         return Usage(0, 0)
+    if round_.shows_no_reply and round_.layers[0].live:
+        return no_reply(round_)
     advice = 'A streamed OpenAI call needs stream_options={"include_usage": True}.'
     if round_.reply is None:
         advice = f"{round_.layers[0].stack.content} {advice}"
