@@ -14,7 +14,10 @@ from pytest_agenttrace.trace.records import ModelRecord
 
 @dataclass(eq=False)
 class Call:
-    """One request of the test. `exchange` is set once it has a reply worth storing."""
+    """One request of the test. `exchange` is set once it has a reply worth storing.
+
+    `replacement` is a body to send in place of the one that the agent gave its client.
+    """
 
     request: Request
     digest: str
@@ -22,6 +25,7 @@ class Call:
     source: Source | None = None
     exchange: Exchange | None = None
     record: ModelRecord | None = None
+    replacement: bytes | None = None
 
 
 @dataclass

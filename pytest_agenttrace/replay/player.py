@@ -52,6 +52,7 @@ class Player:
         self.observer = observer
         self.stops = Stops()
         self.counts = Counts()
+        self.holds_at_once = True
         self._cassette = cassette
         self._writes = mode in {"auto", "record"}
         self._sends = mode != "replay"
@@ -170,6 +171,12 @@ class Player:
             if passed and self._writes and not self.stops:
                 self._calls.commit(self._cassette, self._sources, complete=self._repeats.answered)
 
+    def hold(self) -> None:
+        """Keeps the live replies for a rerun, where `holds_at_once` was switched off."""
+        with self._lock:
+            for call in self._calls:
+                self._hold(call)
+
     def export(self, path: Path) -> None:
         with self._lock:
             self._calls.export(path, self._keys, complete=self._repeats.answered)
@@ -200,8 +207,12 @@ class Player:
     def _keep(self, call: Call, reply: Reply) -> None:
         call.exchange = Exchange(call.request, call.digest, reply)
         self._keys.hear(call.exchange)
+        if self.holds_at_once:
+            self._hold(call)
+
+    def _hold(self, call: Call) -> None:
         # A refusal is free to get again, and may be the very reason that the test fails.
-        if self._writes and reply.status < 400:
+        if self._writes and not call.source and call.exchange and call.exchange.reply.status < 400:
             try:
                 self._sources.held.add(call.exchange, call.repeat, self._keys)
             except FileError as error:

@@ -17,6 +17,7 @@ import requests
 import urllib3
 
 from pytest_agenttrace.errors import ReplayMiss, SideEffectBlocked
+from pytest_agenttrace.replay.player import Player
 from tests.replay.harness import Listener, body_of, chat, chat_url, post, user
 from tests.support.model_server import ask, raw, say
 
@@ -226,6 +227,23 @@ def test_an_app_under_test_runs_even_if_it_speaks_a_model_api(tape, model):
     with tape.run(), httpx.Client(transport=httpx.WSGITransport(app)) as client:
         client.post(chat_url(), json=body_of(user("outer")))
     assert [entry["request"]["messages"] for entry in tape.entries] == [[user("inner")]]
+
+
+@each_stack
+def test_a_player_can_send_another_body(tape, model, send, monkeypatch):
+    other = body_of(user("A longer question than the agent asked"))
+    begin = Player.begin
+
+    def swap(player, *arguments):
+        call = begin(player, *arguments)
+        call.replacement = json.dumps(other).encode()
+        return call
+
+    monkeypatch.setattr(Player, "begin", swap)
+    model.script(raw(WHOLE))
+    with tape.run("live"):
+        assert json.loads(read(send, chat_url(), STREAMED)) == WHOLE
+    assert model.requests == [other]
 
 
 def test_threads_replay_in_any_order(tape, model):

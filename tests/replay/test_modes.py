@@ -105,6 +105,20 @@ def test_a_failing_run_is_held_for_auto_and_committed_once_it_passes(tape, model
     assert not list(tape.root.rglob("*.jsonl"))
 
 
+def test_a_player_can_wait_to_be_told_to_hold_its_replies(tape, model):
+    model.script(say("chosen"), say("passed over"))
+    players = []
+    for _ in range(2):
+        with tape.run("record", passed=False) as player:
+            player.holds_at_once = False
+            players.append(player)
+            chat()
+    assert not tape.everything_written()
+    players[0].hold()
+    with tape.run():
+        assert chat() == "chosen"
+
+
 def test_held_repeats_keep_their_order_over_several_failing_runs(tape, model):
     record(tape, model, "one")
     model.script(say("two"), say("three"))

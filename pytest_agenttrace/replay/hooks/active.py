@@ -67,6 +67,7 @@ class Live:
         self._deadline: float | None = None
         self.headers: list[tuple[str, str]] = []
         self.ended = False
+        self.replacement = call.replacement
 
     @property
     def must_be_held_back(self) -> bool:
@@ -112,6 +113,11 @@ class Live:
             self.ended = True
             headers = {name.lower(): value for name, value in self.headers}
             self._player.finish(self._call, Reply(self._status, headers, bytes(self._body)), broken)
+
+
+def unsized(headers: Mapping[Any, Any]) -> dict[str, str]:
+    """A request's headers for another body, whose length the client then works out."""
+    return {name: value for name, value in _as_text(headers).items() if name not in _OF_THE_WIRE}
 
 
 def _as_text(headers: Mapping[Any, Any]) -> dict[str, str]:

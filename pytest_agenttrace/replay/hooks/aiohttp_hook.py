@@ -39,6 +39,8 @@ async def _middleware(request: Any, send: Any) -> Any:
         return await send(request)
     if isinstance(live, Reply):
         return _replayed(request, live)
+    if live.replacement is not None:
+        await request.update_body(live.replacement)
     # A session may be set not to decompress.
     request.headers["Accept-Encoding"] = "identity"
     with live.sending():

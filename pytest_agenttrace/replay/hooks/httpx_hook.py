@@ -58,6 +58,17 @@ class _Hooked:
         stream = self._httpx.ByteStream(reply.body)
         return self._httpx.Response(reply.status, headers=reply.headers, stream=stream)
 
+    def _to_send(self, live: active.Live, request: Any) -> Any:
+        if live.replacement is None:
+            return request
+        return self._httpx.Request(
+            request.method,
+            request.url,
+            headers=active.unsized(request.headers),
+            content=live.replacement,
+            extensions=request.extensions,
+        )
+
     def _relayed(self, live: active.Live, request: Any, response: Any) -> Any:
         response.request = request
         live.start(response.status_code, response.headers.multi_items())
@@ -79,7 +90,7 @@ class _Transport(_Hooked):
         if isinstance(live, Reply):
             return self._replayed(live)
         with live.sending(), passing_through():
-            response = self._transport.handle_request(request)
+            response = self._transport.handle_request(self._to_send(live, request))
         return self._relayed(live, request, response)
 
 
@@ -93,7 +104,7 @@ class _AsyncTransport(_Hooked):
         if isinstance(live, Reply):
             return self._replayed(live)
         with live.sending(), passing_through():
-            response = await self._transport.handle_async_request(request)
+            response = await self._transport.handle_async_request(self._to_send(live, request))
         return self._relayed(live, request, response)
 
 

@@ -34,7 +34,8 @@ def install(urllib3: Any) -> None:
         claim = active.claim(method, _absolute(pool, url)) if active.player else None
         if claim:
             body = body and body_bytes(body)
-        live = claim and claim.begin(body or b"", pool.headers if headers is None else headers)
+        given = pool.headers if headers is None else headers
+        live = claim and claim.begin(body or b"", given)
         if not live:
             return original(pool, method, url, body, headers, *more, **kw)
         respond = functools.partial(
@@ -42,6 +43,8 @@ def install(urllib3: Any) -> None:
         )
         if isinstance(live, Reply):
             return respond(io.BytesIO(live.body), live.headers, live.status, reason=live.reason)
+        if live.replacement is not None:
+            body, headers = live.replacement, active.unsized(given)
         unread = kw | {"preload_content": False, "release_conn": False}
         with live.sending(), passing_through():
             real = original(pool, method, url, body, headers, *more, **unread)

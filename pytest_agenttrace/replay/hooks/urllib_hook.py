@@ -27,6 +27,8 @@ def install(urllib_request: Any) -> None:
         if isinstance(live, Reply):
             body = io.BytesIO(live.body)
             return _Response(body, live.headers.items(), req.full_url, live.status, live.reason)
+        if live.replacement is not None:
+            req.data = live.replacement
         with live.sending():
             real = original(handler, http_class, req, **options)
         live.start(real.status, real.headers.items())
