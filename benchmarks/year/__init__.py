@@ -1,0 +1,1 @@
+"""A year of weekly deploys, on a scripted model."""
