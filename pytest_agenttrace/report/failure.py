@@ -50,9 +50,18 @@ def failure_report(
 def diff_lines(difference: TraceDiff, width: int) -> list[Line]:
     """The later run's tree with its differences marked, and a line that sums them up."""
     width = max(width, NARROWEST)
+    shown = elide(fold(reached_rows(difference)), _MOST_ROWS, ends=4)
+    return [*draw_lines(shown, width, describe), *diff_notes(difference, width)]
+
+
+def reached_rows(difference: TraceDiff) -> list[Row]:
+    return _split_at_stop(difference)[0]
+
+
+def diff_notes(difference: TraceDiff, width: int) -> list[Line]:
+    """What goes under the rows. The last line sums them up."""
     rows, unreached = _split_at_stop(difference)
-    lines = list(draw_lines(elide(fold(rows), _MOST_ROWS, ends=4), width, describe))
-    lines += [Line(f"    {note}", "error") for note in closing_notes(difference.after, width - 4)]
+    lines = [Line(f"    {note}", "error") for note in closing_notes(difference.after, width - 4)]
     if names := ", ".join(dict.fromkeys(row.text for row in unreached if row.call)):
         went_on = clip(printable(f"Last time it went on to call {names}."), width * 2)
         lines += paragraph(went_on, width, "quiet", indent="    ")
