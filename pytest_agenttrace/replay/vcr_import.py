@@ -40,6 +40,8 @@ def read_vcr(path: Path, settings: Settings) -> Imported:
         document = serializer.deserialize(files.read_bytes(path))
         if not isinstance(document, dict) or "interactions" not in document:
             raise NotFromVcr(f"{path} has no `interactions`, so it is not a vcrpy cassette.")
+        if _spelt_out_size(document, {}) > files.MAX_STORED_BYTES:
+            raise ValueError(f"its aliases expand past {files.MAX_STORED_BYTES >> 20} MB")
         for interaction in document["interactions"]:
             exchange = _exchange(interaction, conversations, settings)
             if isinstance(exchange, str):
@@ -52,6 +54,15 @@ def read_vcr(path: Path, settings: Settings) -> Imported:
             f"{path} cannot be read as a vcrpy cassette: {' '.join(problem.split())[:200]}"
         ) from None
     return imported
+
+
+def _spelt_out_size(value: Any, sizes: dict[int, int]) -> int:
+    if not isinstance(value, dict | list | tuple):
+        return 1 + (len(value) if isinstance(value, str | bytes) else 0)
+    if id(value) not in sizes:
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        sizes[id(value)] = 1 + sum(_spelt_out_size(part, sizes) for part in parts)
+    return sizes[id(value)]
 
 
 def _exchange(interaction: Any, conversations: Conversations, settings: Settings) -> Exchange | str:

@@ -75,13 +75,15 @@ def join_aws_events(events: Iterable[AwsEvent]) -> bytes:
 
 
 def _aws_headers(block: bytes) -> Iterator[tuple[str, str]]:
-    while block:
-        name, block = block[1 : 1 + block[0]], block[1 + block[0] :]
-        if block[:1] != bytes([_STRING_HEADER]):
+    start = 0
+    while start < len(block):
+        kind = start + 1 + block[start]
+        if block[kind : kind + 1] != bytes([_STRING_HEADER]):
             raise ValueError("an event has a header that is not text")
-        end = 3 + int.from_bytes(block[1:3])
-        yield name.decode(), block[3:end].decode()
-        block = block[end:]
+        value = kind + 3
+        end = value + int.from_bytes(block[kind + 1 : value])
+        yield block[start + 1 : kind].decode(), block[value:end].decode()
+        start = end
 
 
 def _sized(text: str, width: int) -> bytes:

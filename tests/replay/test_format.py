@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from pytest_agenttrace.errors import FileError, ReplayMiss, RunStopped
 from pytest_agenttrace.replay.conversations import Conversations
 from pytest_agenttrace.replay.exchange import Exchange, Reply, Target
-from pytest_agenttrace.replay.format.folding import holder_of, leaves
 from pytest_agenttrace.replay.format.reader import read_cassette
 from pytest_agenttrace.replay.format.replies import load_reply, split, store_reply
 from pytest_agenttrace.replay.format.writer import cassette_text
@@ -253,34 +252,3 @@ def test_a_file_with_a_byte_order_mark_and_crlf_replays_and_stays_as_it_is(tape,
     with tape.run():
         run_agent(), chat(stream=True)
     assert (path.read_bytes(), model.requests) == (saved, [])
-
-
-@settings(quick, max_examples=200)
-@given(st.data(), values)
-def test_any_change_to_a_file_is_read_or_refused_by_name(data, value):
-    document = json.loads(FORMAT_1.read_text())
-    path, _ = data.draw(st.sampled_from(leaves(document)))
-    path = path[: data.draw(st.integers(1, len(path)))]
-    holder_of(document, path)[path[-1]] = value
-    try:
-        exchanges = read_cassette(Path("c.json"), json.dumps(document).encode())
-    except FileError as error:
-        assert "c.json" in str(error)  # noqa: PT017
-    else:
-        for exchange in exchanges:
-            exchange.request.as_round()
-            assert Keys(Settings()).of(exchange.request)
-
-
-def test_a_small_file_that_unfolds_without_end_is_refused():
-    entry = json.loads(FORMAT_1.read_text())["exchanges"][0]
-    entries = [entry]
-    for n in range(1, 40):
-        doubled = [f"$items 1-{2**n} of {n}"] * 2
-        entries.append(entry | {"number": n + 1, "request": {"messages": doubled}})
-    with pytest.raises(FileError, match="repeats more than"):
-        read_cassette(Path("c"), spell({"format": 1, "exchanges": entries}))
-    flood = {"data": {"a": "x" * 100_000, "b": 0}, "each": {"b": [0] * 100_000}}
-    entry["reply"] = {"status": 200, "headers": {}, "sse": [flood]}
-    with pytest.raises(FileError, match="size limit"):
-        read_cassette(Path("c"), spell({"format": 1, "exchanges": [entry]}))

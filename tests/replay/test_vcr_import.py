@@ -57,6 +57,8 @@ def test_a_pytest_recording_cassette_goes_to_its_test_under_the_projects_setting
         "interactions: 3",
         "interactions: !!python/object/apply:os.getcwd []",
         "name: something else",
+        "interactions: &loop [*loop]",
+        pytest.param("interactions: " + "[" * 5000, id="deep"),
     ],
 )
 def test_a_bad_file_is_named_and_nothing_is_written(tape, text, capsys):
@@ -64,6 +66,14 @@ def test_a_bad_file_is_named_and_nothing_is_written(tape, text, capsys):
     assert main(["import-vcr", "bad.yaml"]) == 2
     assert capsys.readouterr().err.startswith("agenttrace: bad.yaml ")
     assert not (tape.root / "cassettes").exists()
+
+
+def test_a_small_file_whose_aliases_multiply_is_refused(tape, capsys):
+    lines = ["a0: &a0 [text]", *(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]" for n in range(60))]
+    lines.append("interactions: [{request: {body: {messages: *a60}}}]")
+    (tape.root / "bad.yaml").write_text("\n".join(lines))
+    assert main(["import-vcr", "bad.yaml"]) == 2
+    assert "aliases expand past 512 MB" in capsys.readouterr().err
 
 
 def test_a_json_cassette_is_never_overwritten_by_its_conversion(tape, model):

@@ -58,7 +58,8 @@ def unfold(event: dict[str, Any], room: int) -> list[bytes]:
     data, each = event["data"], event.get("each")
     if not each:
         return [orjson.dumps(data)]
-    if len(orjson.dumps(data)) * max(map(len, each.values())) > room:
+    # Each copy repeats the event's labels and headers as well as its data.
+    if len(orjson.dumps(event | {"each": None})) * max(map(len, each.values())) > room:
         raise ValueError("its stream unfolds past the size limit")
     places = [_place(data, name) for name in each]
     unfolded = []

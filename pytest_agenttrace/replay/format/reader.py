@@ -9,11 +9,14 @@ from pytest_agenttrace.files import MAX_STORED_BYTES, parse_stored
 from pytest_agenttrace.replay.exchange import Exchange, Request, Target, conversation_field
 from pytest_agenttrace.replay.format import FORMAT
 from pytest_agenttrace.replay.format.replies import load_reply
-from pytest_agenttrace.replay.values import parse
+from pytest_agenttrace.replay.values import is_portable, parse
 
 T = TypeVar("T")
 
 MAX_REPEATED_ITEMS = 10_000_000
+# An item that a conversation carries on with costs no memory, only time when it is keyed.
+MAX_CONTINUED_ITEMS = 100_000_000
+MAX_DEPTH = 500
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 _ITEMS = re.compile(r"\$items ([1-9]\d{0,8})-(\d{1,9}) of (\d{1,9})")
 _SAME = re.compile(r"\$same as (\d{1,9})")
@@ -24,7 +27,7 @@ class Reader:
 
     def __init__(self) -> None:
         self.exchanges: list[Exchange] = []
-        self._repeated = 0
+        self._repeated = self._continued = 0
         self._room = MAX_STORED_BYTES
 
     def add(self, entry: Any) -> Exchange:
@@ -32,7 +35,7 @@ class Reader:
             raise ValueError(f"it is numbered {entry['number']}")
         request = Request(Target(_member(entry, "api", str), _member(entry, "endpoint", str)), {})
         talk = conversation_field(request.target.api)
-        for name, value in _member(entry, "request", dict).items():
+        for name, value in _shallow(_member(entry, "request", dict)).items():
             if isinstance(value, list):
                 value = self._list(name, self._continue(request, value) if name == talk else value)
             elif isinstance(value, str):
@@ -53,6 +56,9 @@ class Reader:
         earlier, kept = self._request(opening[3]), int(opening[2])
         if earlier.target.api != request.target.api or not 0 < kept <= earlier.length:
             return items
+        self._continued += kept
+        if self._continued > MAX_CONTINUED_ITEMS:
+            raise ValueError(f"its requests hold more than {MAX_CONTINUED_ITEMS:,} messages")
         request.earlier, request.kept = earlier, kept
         return items[1:]
 
@@ -115,9 +121,20 @@ def _member(holder: Any, name: str, kind: type[T]) -> T:
     return value
 
 
+def _shallow(value: T) -> T:
+    """What orjson can write is well within the limit, and that is quick to ask."""
+    level: list[Any] = [] if is_portable(value) else [value]
+    for _ in range(MAX_DEPTH):
+        holders = [each for each in level if isinstance(each, dict | list)]
+        if not holders:
+            return value
+        level = [x for each in holders for x in (each.values() if isinstance(each, dict) else each)]
+    raise ValueError(f"its request is nested more than {MAX_DEPTH} levels deep")
+
+
 def _literal(text: str) -> Any:
     if text.startswith("$json "):
-        return parse(text.removeprefix("$json "))
+        return _shallow(parse(text.removeprefix("$json ")))
     if text.startswith("$") and not text.startswith("$$"):
         raise ValueError(f"{text[:40]!r} is not a reference")
     return text.removeprefix("$")

@@ -11,7 +11,7 @@ _LABELS = frozenset(
     {"id", "item_id", "responseId", "model", "modelVersion", "object", "role", "type"}
     | {"system_fingerprint", "service_tier", "created_at", "createTime"}
 )
-_POSITIONS = frozenset({"index", "output_index", "content_index", "contentBlockIndex"})
+_POSITIONS = ("index", "output_index", "content_index", "contentBlockIndex")
 
 
 def strands(events: list[dict[str, Any]]) -> dict[Path, list[tuple[Any, str | int]]]:
@@ -45,6 +45,6 @@ def _strand(holder: Any, path: Path) -> Path:
     names: list[str | int] = []
     for step in path:
         if isinstance(holder, dict):
-            names += [*(str(holder[name]) for name in holder if name in _POSITIONS), step]
+            names += [*(str(holder[name]) for name in _POSITIONS if name in holder), step]
         holder = holder[step]
     return tuple(names)
