@@ -29,6 +29,8 @@ def _story(run: TracedRun, attempt: Attempt) -> str:
     look = {"settings": attempt.suite.settings, **vars(attempt.suite.screen)}
     trace = run.trace()
     miss = next((stop for stop in run.player.stops if isinstance(stop, RequestMiss)), None)
+    if run.player.stops and not (trace.roots or miss):
+        return ""  # The run was stopped at its first request, and the error says why.
     parts = [] if run is attempt.own else [run.name]
     try:
         baseline = run.baseline.nearest(trace)

@@ -96,5 +96,5 @@ class Summary:
             if result and result.miss:
                 first = first_by_reason.setdefault(result.miss, report.nodeid)
                 if first != report.nodeid:
-                    report.longrepr = f"ReplayMiss: the same as in {first}"
+                    report.longrepr = f"ReplayMiss: {result.miss}, as in {first}"
                     report.sections = []
