@@ -74,6 +74,7 @@ class Baseline:
     def save(self, trace: Trace, *others: Trace, rerecorded: bool = False) -> bool:
         """Keep a passing run, and any `others` that made different calls. True if written.
 
+        With no `others`, a run that is one of several approved ones leaves the rest approved.
         A result that keeps its shape may be a clock's, so it is brought up to date only when the
         file changes anyway, or when the cassette has: that is what `rerecorded` says.
         """
@@ -129,6 +130,8 @@ class Baseline:
             place = next(same, len(old))
             kept = place < len(old) and _story(old[place], rerecorded) == _story(trace, rerecorded)
             placed.append((place, stored[place] if kept else form))
+        if len(traces) == 1 and (place := placed[0][0]) < len(old):
+            placed += [pair for pair in enumerate(stored) if pair[0] != place]
         runs = [form for _, form in sorted(placed, key=lambda pair: pair[0])]
         return stored if list(map(id, runs)) == list(map(id, stored)) else runs
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _FAULTS = (AgentTraceError, RunStopped)
 
 
-def _is_fault(error: BaseException | None) -> bool:
+def is_fault(error: BaseException | None) -> bool:
     """Frameworks wrap what a tool raises, and task groups bundle it."""
     seen = set()
     while error is not None and id(error) not in seen:
@@ -30,18 +30,22 @@ def _is_fault(error: BaseException | None) -> bool:
 def fail_despite_xfail(
     report: pytest.TestReport, raised: pytest.ExceptionInfo[BaseException]
 ) -> None:
-    if hasattr(report, "wasxfail") and _is_fault(raised.value):
+    if hasattr(report, "wasxfail") and is_fault(raised.value):
         _fail(report)
 
 
 def fail_with(report: pytest.TestReport, error: BaseException) -> None:
     """Fail a phase that is already over, keeping whatever had failed it before."""
-    from pytest_agenttrace.redaction import redact
-
     if isinstance(error, _FAULTS):
         text = f"{type(error).__name__}: {error}"
     else:
         text = f"pytest-agenttrace failed:\n{pytest.ExceptionInfo.from_exception(error).getrepr()}"
+    fail_with_text(report, text)
+
+
+def fail_with_text(report: pytest.TestReport, text: str) -> None:
+    from pytest_agenttrace.redaction import redact
+
     if not report.failed:
         report.longrepr = None
     append(report, redact(text))

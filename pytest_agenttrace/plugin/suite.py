@@ -92,10 +92,10 @@ class Suite:
         )
 
     def save_baseline(
-        self, baseline: Baseline, trace: Trace, mode: Mode, *, rerecorded: bool
+        self, baseline: Baseline, trace: Trace, mode: Mode, *trials: Trace, rerecorded: bool
     ) -> None:
         if trace.roots and (baseline.update or mode in WRITING_MODES):
-            baseline.save(trace, rerecorded=rerecorded)
+            baseline.save(trace, *trials, rerecorded=rerecorded)
 
     def fail_run(self, session: pytest.Session, reason: object) -> None:
         """For what goes wrong after the last test."""

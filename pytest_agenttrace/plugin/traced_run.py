@@ -131,13 +131,15 @@ class TracedRun:
                 result.changed = difference.tally()
         return result
 
-    def save(self, outcome: Outcome) -> None:
+    def save(self, outcome: Outcome, *trials: Trace) -> None:
+        """`trials` are the runs of the test that the baseline is to approve along with this."""
         trace = self.trace()
         # A test that xfails because the model was out of reach must keep what it has recorded.
         model_failed = any(call.error for call in trace.seen_model_calls[-1:])
         self.player.save(passed=outcome == "passed" or (outcome == "xfailed" and not model_failed))
         if outcome == "passed":
-            self.suite.save_baseline(self.baseline, trace, self.mode, rerecorded=self._is_new)
+            new = self._is_new
+            self.suite.save_baseline(self.baseline, trace, self.mode, *trials, rerecorded=new)
 
 
 def _activate_innermost() -> None:

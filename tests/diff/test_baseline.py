@@ -141,7 +141,8 @@ def test_several_runs_are_kept_once_each_in_a_steady_order(path):
     assert names(path) == [["a"], ["b", "c"]]
     assert not save(path, b, a, update=True)
     assert Baseline(path, update=False).nearest(trace_of("b")).tool_names == ["b", "c"]
-    assert save(path, b, update=True)
+    assert not save(path, b, update=True)
+    assert save(path, b, b, update=True)
     assert names(path) == [["b", "c"]]
 
 

@@ -1,0 +1,216 @@
+"""Each trial starts afresh, in every kind of test."""
+
+import pytest
+
+LIVE = "--agenttrace-mode=live"
+HEAD = """
+        import functools, time, unittest
+        import pytest
+        from my_agent import run_agent
+        from pytest_agenttrace import capture
+
+        pytestmark = pytest.mark.agenttrace(trials=3)
+        RUNS = []
+
+        def ask():
+            RUNS.append(run_agent("Which invoices fell due in March?"))
+"""
+
+
+def test_function_fixtures_and_self_are_fresh_and_wider_ones_are_kept(billing, model):
+    billing.write(
+        test_a=HEAD
+        + """
+        def note(word):
+            with open("log", "a") as log:
+                print(word, file=log)
+
+        @pytest.fixture(scope="module")
+        def wide():
+            note("wide")
+            yield
+            note("/wide")
+
+        @pytest.fixture
+        def narrow(wide):
+            note("narrow")
+            yield []
+            note("/narrow")
+
+        class TestPlain:
+            def test_it(self, narrow, tmp_path, agent_trace, record_property):
+                assert (narrow, list(tmp_path.iterdir()), vars(self)) == ([], [], {})
+                record_property("once", 1)
+                narrow.append(1)
+                (tmp_path / "file").touch()
+                self.used = True
+                ask()
+                agent_trace.assert_calls("search_invoices")
+
+        class TestUnit(unittest.TestCase):
+            def setUp(self):
+                assert not hasattr(self, "used")
+                self.used = True
+
+            def test_it(self):
+                ask()
+
+        class TestAsyncUnit(unittest.IsolatedAsyncioTestCase):
+            async def test_it(self):
+                ask()
+
+        class TestAsync:
+            @pytest.mark.asyncio
+            async def test_asyncio(self):
+                assert vars(self) == {}
+                self.used = True
+                ask()
+
+            @pytest.fixture
+            def anyio_backend(self):
+                return "asyncio"
+
+            @pytest.mark.anyio
+            async def test_anyio(self):
+                assert vars(self) == {}
+                self.used = True
+                ask()
+        """,
+        test_b="def test_next(): assert open('log').read().endswith('/wide\\n')",
+    )
+    result = billing.run(LIVE, "--junitxml=junit.xml", plugins=["asyncio", "anyio"])
+    result.assert_outcomes(passed=6)
+    assert len(model.requests) == 5 * 3 * 2
+    log = (billing.path / "log").read_text().split()
+    assert log == ["wide", *["narrow", "/narrow"] * 3, "/wide"]
+    assert (billing.path / "junit.xml").read_text().count('name="once"') == 1
+
+
+def test_nothing_in_a_middle_trial_is_lost(billing):
+    billing.write(
+        test_a=HEAD
+        + """
+        @pytest.fixture(autouse=True)
+        def forget(request, last=[None]):
+            if last[0] is not request.node:
+                RUNS.clear()
+            last[0] = request.node
+
+        class TestUnit(unittest.TestCase):
+            def test_unit(self):
+                ask()
+                self.assertNotEqual(len(RUNS), 2)
+
+        @pytest.mark.asyncio
+        async def test_async():
+            ask()
+            assert len(RUNS) != 2
+
+        def test_skip():
+            ask()
+            if len(RUNS) == 2:
+                pytest.skip("rate limit")
+
+        def test_cached(answer=functools.cache(ask)):
+            answer()
+
+        @pytest.fixture
+        def leaky():
+            yield
+            assert len(RUNS) != 2
+
+        def test_teardown(leaky):
+            ask()
+
+        @pytest.mark.timeout(600)
+        def test_each_trial_has_a_timer():
+            import signal
+            ask()
+            assert signal.getitimer(signal.ITIMER_REAL)[0] and len(RUNS) != 1
+
+        @pytest.fixture(scope="module")
+        def wide():
+            yield
+            raise RuntimeError("wide teardown")
+
+        def test_wide(wide):
+            ask()
+        """
+    )
+    result = billing.run(LIVE, plugins=["asyncio", "timeout"])
+    result.assert_outcomes(failed=5, passed=2, errors=2)
+    assert result.stdout.str().count("\n  Fail (flaky): 2 of 3") == 4
+    for message in ("A trial was skipped", "passed without calling the model", "wide teardown"):
+        assert message in result.stdout.str()
+    assert "INTERNALERROR" not in result.stdout.str()
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="needs pytest 9")
+def test_a_failed_subtest_ends_the_trials(billing, model):
+    billing.write(
+        test_a=HEAD
+        + """
+        def test_it(subtests):
+            ask()
+            with subtests.test():
+                assert len(RUNS) != 2
+        """
+    )
+    assert billing.run().ret == pytest.ExitCode.TESTS_FAILED
+    assert len(model.requests) == 4
+    assert billing.stored() == {}
+
+
+def test_one_shared_run_never_counts_as_many_trials(billing, model):
+    billing.write(
+        test_a=HEAD.replace("pytestmark =", "marked =")
+        + """
+        @pytest.fixture(scope="module")
+        def shared():
+            with capture("shared") as trace:
+                ask()
+            return trace
+
+        @pytest.fixture
+        def own():
+            with capture("own") as trace:
+                ask()
+            return trace
+
+        def test_by_option(shared):
+            shared.assert_called("search_invoices")
+
+        @marked
+        def test_by_marker(shared):
+            shared.assert_called("search_invoices")
+
+        def test_own(own):
+            own.assert_called("search_invoices")
+        """
+    )
+    result = billing.run(LIVE, "--agenttrace-trials=2")
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(
+        [
+            "*Trials cannot repeat a capture()*",
+            "test_a.py::test_own",
+            "  Pass: 2 of 2 trials passed",
+            "2 tests ran once: no run of the agent to repeat.",
+        ]
+    )
+    assert len(model.requests) == 2 + 4
+
+
+def test_an_interrupt_leaves_no_trial_to_replay(billing, model):
+    billing.write(
+        test_a=HEAD
+        + """
+        def test_it():
+            ask()
+            if len(RUNS) == 2:
+                raise KeyboardInterrupt
+        """
+    )
+    for runs in (1, 2):
+        assert billing.run().ret == pytest.ExitCode.INTERRUPTED
+        assert (len(model.requests), billing.stored()) == (4 * runs, {})
