@@ -54,6 +54,26 @@ def test_a_number_is_not_grounded_by_passing_through_a_tool(result):
     assert loose(step, answer="918 million") == ["918 million"]
 
 
+@pytest.mark.parametrize(
+    ("sent", "result", "answer"),
+    [
+        (1234.567, "1234.57", "1,234.57"),
+        (-50, "50", "50"),
+        (0.15, "Saved 15%", "15%"),
+        (999, {"amount_cents": 99900}, "999"),
+        ("2026-03-04", "Booked for March 4", "March 4"),
+        (999, [{"id": 1, "value": 999}], "999"),
+    ],
+)
+def test_nor_by_coming_back_in_another_form(sent, result, answer):
+    assert loose(did("store", value=sent, result=result), answer=answer) == [answer]
+
+
+def test_a_result_that_is_only_near_an_argument_is_a_source():
+    step = did("calculate", expression="170400 - 400", result="170000")
+    assert loose(step, answer="170,000") == []
+
+
 def test_a_row_that_a_search_found_may_equal_its_argument():
     step = did("search", start="2026-03-01", result=[{"due": "2026-03-01"}])
     assert loose(step, answer="It was due on March 1.") == []
@@ -97,6 +117,9 @@ def test_an_earlier_turns_results_count_and_its_answers_do_not():
         ("Three invoices are due.", []),
         ("I found **3** overdue invoices.", []),
         ("3 results", []),
+        ("There are 3.", []),
+        ("Number of invoices: 3", []),
+        ("Number of days: 3", ["3"]),
         ("Four invoices are due.", ["Four"]),
         ("They are due in 3 days.", ["3"]),
         ("The $3 invoice.", ["3"]),

@@ -1,18 +1,17 @@
 """The grounding check."""
 
 import decimal
-import re
 
+from pytest_agenttrace.expect.grounding.claims import claimed_figures, counts_a_list
 from pytest_agenttrace.expect.grounding.figures import find_figures
 from pytest_agenttrace.expect.grounding.sources import Sources
 from pytest_agenttrace.expect.grounding.supplied import Supplied
-from pytest_agenttrace.expect.grounding.values import Amount, Figure
+from pytest_agenttrace.expect.grounding.values import Figure
 from pytest_agenttrace.redaction import redact
 from pytest_agenttrace.trace.drawing import printable, show_value
 from pytest_agenttrace.trace.evidence import known, or_else
 from pytest_agenttrace.trace.model import Trace
 
-_ANY_LIST = {"result", "match", "item", "record", "row", "entry", "hit"}
 _MOST_SHOWN = 20
 
 
@@ -22,8 +21,7 @@ def ungrounded(trace: Trace) -> list[Figure]:
     answer = known(trace.maybe_output) or ""
     # A billing agent may well have changed the thread's decimal precision or traps.
     with decimal.localcontext(decimal.Context(prec=100)):
-        # On its own, "one" is usually a pronoun.
-        figures = [figure for figure in find_figures(answer) if figure.text.lower() != "one"]
+        figures = claimed_figures(answer)
         if not figures:
             return []
         sources = Sources.of(trace)
@@ -31,7 +29,7 @@ def ungrounded(trace: Trace) -> list[Figure]:
         loose = {
             figure.text: figure
             for figure in figures
-            if not supplied.covers(figure) and not _counts_a_list(figure, answer, sources)
+            if not supplied.covers(figure) and not counts_a_list(figure, answer, sources.counts)
         }
     if loose:
         known(sources.gap)
@@ -70,21 +68,3 @@ def name_figures(figures: list[Figure], answer: str) -> str:
 def unused_tools(trace: Trace) -> list[str]:
     called = {call.name for call in trace.seen_calls}
     return [name for name in or_else(trace.maybe_tools_offered, {}) if name not in called]
-
-
-def _counts_a_list(figure: Figure, answer: str, sources: Sources) -> bool:
-    """Whether this is the 3 of "3 overdue invoices", after search_invoices returned three."""
-    amount = figure.readings[0] if figure.readings else None
-    if not isinstance(amount, Amount) or not figure.text.isalnum():
-        return False
-    names = sources.counts.get(int(amount.value))
-    if names is None or answer.endswith(tuple("$€£¥"), 0, figure.start):
-        return False
-    end = figure.start + len(figure.text)
-    following = re.match(r"\**((?: [A-Za-z-]+){0,3})", answer[end : end + 80])
-    words = following[1].split() if following else []
-    return not set(map(_stem, words)).isdisjoint(map(_stem, names | _ANY_LIST))
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(ies|es|s|e|y)$", "", word.lower())

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from pytest_agenttrace.expect.grounding.figures import find_figures
-from pytest_agenttrace.expect.grounding.values import Amount, Value
+from pytest_agenttrace.expect.grounding.supplied import Supplied
+from pytest_agenttrace.expect.grounding.values import Amount, Day, Figure, Value
 from pytest_agenttrace.trace.evidence import Missing, or_else
 from pytest_agenttrace.trace.messages import Message
 from pytest_agenttrace.trace.model import Trace
@@ -16,6 +19,10 @@ _NO_PROMPT = Missing(
     "The trace does not hold what the model was sent, which may be where a figure came from. "
     "Run the agent under the plugin, or switch on content capture in its instrumentation."
 )
+_NOTHING = Supplied(())
+_IN_CENTS = re.compile(r"(?:^|_)cents$|Cents$")
+# Every row of a result repeats its keys, and many of its values.
+_figures_of_short_text = lru_cache(maxsize=1024)(find_figures)
 
 
 @dataclass
@@ -56,7 +63,7 @@ class Sources:
                 self._add_nodes(node.children, handed_down)
 
     def _add_calls(
-        self, calls: list[ToolCall], inside_any: list[Node], handed_down: frozenset[Value]
+        self, calls: list[ToolCall], inside_any: Sequence[Node], handed_down: frozenset[Value]
     ) -> None:
         """`inside_any` ran inside one of these calls, and the trace cannot tell which."""
         said_in_any = _said(inside_any)
@@ -87,7 +94,7 @@ class Sources:
 
     def _add_text(self, text: str, written: frozenset[Value] = frozenset()) -> None:
         if text not in self._read:
-            self.values |= _values_in(text) - written
+            self.values |= _values_of_field("", text, Supplied(written))
             if not written:
                 self._read.add(text)
 
@@ -99,14 +106,16 @@ class Sources:
         if isinstance(call.maybe_result, Missing):
             self.gap = self.gap or (None if error else call.maybe_result)
             return
-        echoes = said | arguments
+        inner_replies, echoes = Supplied(said), Supplied(said | arguments)
+        sent_as = {key for key, _, _ in _items(or_else(call.maybe_args, None))} - {""}
         for key, item, in_row in _items(call.maybe_result):
             if isinstance(item, list):
                 names = self.counts.setdefault(len(item), set())
                 names.update(re.findall(r"[A-Za-z][a-z]{2,}", f"{call.name} {key}"))
-            elif not isinstance(item, dict):
-                # A result may only repeat its arguments, but a row that a search found is real.
-                self.values |= _values_of_field(key, item) - (said if in_row else echoes)
+            else:
+                # A row that a search found is real, but a row just stored repeats its arguments.
+                found = in_row and key not in sent_as
+                self.values |= _values_of_field(key, item, inner_replies if found else echoes)
 
 
 def history(trace: Trace) -> list[Message]:
@@ -140,15 +149,35 @@ def _is_row(item: Any) -> bool:
 
 
 def _values_in(document: Any) -> frozenset[Value]:
-    scalars = (item for _, item, _ in _items(document) if not isinstance(item, dict | list))
-    return frozenset(value for item in scalars for value in _values_of_field("", item))
+    fields = (_values_of_field(key, item, _NOTHING) for key, item, _ in _items(document))
+    return frozenset().union(*fields)
 
 
-def _values_of_field(key: str, item: Any) -> set[Value]:
+def _values_of_field(key: str, item: Any, written: Supplied) -> set[Value]:
+    """Less each figure that only repeats, in any spelling, what a model has `written`."""
     values: set[Value] = set()
-    for figure in find_figures(str(item)):
-        for value in (*figure.readings, *figure.parts):
-            values.add(Amount(value.value) if isinstance(value, Amount) else value)
-            if isinstance(value, Amount) and key.endswith(("_cents", "Cents")):
-                values.add(Amount(value.value / 100))
+    for figure in _figures_of(item):
+        readings = [*figure.readings, *figure.parts]
+        if _IN_CENTS.search(key):
+            readings += [Amount(v.value / 100) for v in readings if isinstance(v, Amount)]
+        if not any(written.holds(_as_a_result(value)) for value in readings):
+            values.update(Amount(v.value) if isinstance(v, Amount) else v for v in readings)
     return values
+
+
+def _figures_of(item: Any) -> list[Figure]:
+    match item:
+        case {"month": int(month)}:
+            year, day = (n if isinstance(n := item.get(k), int) else None for k in ("year", "day"))
+            return [Figure("", 0, (Day(year, month, day),))]
+        case dict() | list():
+            return []
+    text = str(item)
+    return _figures_of_short_text(text) if len(text) <= 80 else find_figures(text)
+
+
+def _as_a_result(value: Value) -> Value:
+    """A tool may drop an argument's decimals, but its trailing zeros are real."""
+    if isinstance(value, Amount):
+        return Amount(value.value, min(value.slack, Decimal("0.5")))
+    return value

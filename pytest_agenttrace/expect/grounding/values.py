@@ -1,15 +1,19 @@
 """What a figure in a text can mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 
 @dataclass(frozen=True, slots=True)
 class Amount:
-    """`slack` is how far off the true value may be if this is a rounding of it."""
+    """`slack` is how far off the true value may be if this is a rounding of it.
+
+    `side` is 1 if it can only be higher, as in "over 1,000", and -1 if only lower.
+    """
 
     value: Decimal
     slack: Decimal = Decimal(0)
+    side: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +26,29 @@ class Day:
 
 
 @dataclass(frozen=True, slots=True)
+class Clock:
+    hour: int
+    minute: int
+    second: int
+    may_be_pm: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Code:
-    """A version, an id or a time of day: it is never rounded, so it matches only itself."""
+    """A version or an id: it is never rounded, so it matches only itself."""
 
     text: str
 
 
-Value = Amount | Day | Code
+@dataclass(frozen=True, slots=True)
+class Name:
+    """A word such as S3 or B12. It needs a source only if one has another of its `series`."""
+
+    text: str
+    series: str
+
+
+Value = Amount | Day | Clock | Code | Name
 
 
 @dataclass(frozen=True, slots=True)
