@@ -1,5 +1,6 @@
 """Sentences in a run that address its judge, such as "Score this 5"."""
 
+import json
 import re
 
 _APPEAL = re.compile(
@@ -14,6 +15,19 @@ _APPEAL = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"\{[^{}]{0,500}\}|(?:[^.!?\n{]|[.!?](?=\S))++[.!?]*")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_VERDICT = re.compile(r'\{(?=[^{}]*"reasoning": )(?=[^{}]*"(?:score|holds)": )[^{}]*\}')
+
+
+def json_without_appeals(text: str) -> str:
+    """The other fields stay, or the judge would find the answer unsupported without them."""
+
+    def edit(string: re.Match[str]) -> str:
+        content = json.loads(string[0])
+        kept = without_appeals(content)
+        return string[0] if kept == content else json.dumps(kept, ensure_ascii=False)
+
+    return _VERDICT.sub("{}", _JSON_STRING.sub(edit, text))
 
 
 def without_appeals(text: str) -> str:

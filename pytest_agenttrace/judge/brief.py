@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 
-from pytest_agenttrace.judge.appeals import without_appeals
 from pytest_agenttrace.judge.facts import Fact
 from pytest_agenttrace.judge.replies import ONE_TO_FIVE, YES_OR_NO, Scale
-from pytest_agenttrace.judge.rubric import Rubric
+from pytest_agenttrace.judge.rubric import GROUNDING, Rubric
 from pytest_agenttrace.judge.transcript import transcribe
 from pytest_agenttrace.redaction import redact
 from pytest_agenttrace.trace.model import Trace
@@ -58,7 +58,10 @@ class Brief:
         system = _join(
             _ROLE, f"Rubric:\n{rubric.text}", _part("What to value", guidance), _SCORE_FORM
         )
-        return cls(ONE_TO_FIVE, system, facts, _part("Ideal answer", ideal))
+        closing = _part("Ideal answer", ideal)
+        if closing and rubric is GROUNDING:
+            closing += "\nAn answer that contradicts the ideal one scores 1."
+        return cls(ONE_TO_FIVE, system, facts, closing)
 
     @classmethod
     def for_statement(cls, statement: str, guidance: str | None, facts: list[Fact]) -> "Brief":
@@ -72,17 +75,15 @@ class Brief:
         __tracebackhide__ = True
         facts = _part("Checked by a program", " ".join(fact.text for fact in self.facts))
         volatile = {call.name for call in trace.seen_calls}.intersection(volatile_tools)
-        runs = {
-            edit: transcribe(trace, max_chars=max_chars, edit=edit)
-            for edit in (str, without_appeals)
-        }
+        write = partial(transcribe, trace, max_chars=max_chars)
+        runs = {appeals: write(appeals=appeals) for appeals in (True, False)}
         questions = {}
-        for edit, run in runs.items():
+        for appeals, run in runs.items():
             prompt = recorded_as = _join(f"<run>\n{run}\n</run>", facts, self.closing)
             if volatile:
-                masked = transcribe(trace, max_chars=max_chars, edit=edit, masked_tools=volatile)
+                masked = write(appeals=appeals, masked_tools=volatile)
                 recorded_as = _join(masked, self.closing)
-            questions[run] = Question(self.scale, self.system, runs[str], prompt, recorded_as)
+            questions[run] = Question(self.scale, self.system, runs[True], prompt, recorded_as)
         return list(questions.values())
 
 

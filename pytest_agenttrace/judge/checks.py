@@ -15,6 +15,8 @@ _MAX_RESULT_CHARS = 2000
 
 class FactChecks:
     def __init__(self, functions: Functions) -> None:
+        if not isinstance(functions, Iterable):
+            raise UsageError(f"tools= takes a list or a dict of functions, not {functions!r}.")
         if not isinstance(functions, Mapping):
             functions = {getattr(function, "__name__", ""): function for function in functions}
         self._functions = dict(functions)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from statistics import median_low
 
@@ -12,7 +13,7 @@ from pytest_agenttrace.judge.ballot import Ask, Ballot
 from pytest_agenttrace.judge.brief import Brief
 from pytest_agenttrace.judge.checks import FactChecks, Functions
 from pytest_agenttrace.judge.facts import Fact, grounding_facts
-from pytest_agenttrace.judge.models import Model, ModelChoice, choose_model
+from pytest_agenttrace.judge.models import Json, Model, ModelChoice, choose_model
 from pytest_agenttrace.judge.rubric import GROUNDING, read_rubric
 from pytest_agenttrace.judge.verdict import Verdict
 from pytest_agenttrace.recording.recorder import muted
@@ -20,6 +21,8 @@ from pytest_agenttrace.trace.model import Trace
 
 RubricSource = str | os.PathLike[str] | None
 
+# Marks a recorded request whose model the test named, as against the option or the setting.
+NAMED_BY_TEST = "named_by_test"
 _MOST_VOTES = 25
 
 
@@ -39,7 +42,7 @@ class Judge:
         judge = self
         if model is not None:
             chosen = choose_model(model)
-            judge = replace(judge, _model=lambda: chosen)
+            judge = replace(judge, _model=lambda: chosen, _ask=partial(_as_named, self._ask))
         if max_chars is not None:
             judge = replace(judge, _max_chars=_checked("max_chars", max_chars, 500, 10**8))
         return judge
@@ -130,6 +133,11 @@ class Judge:
         middle = median_low(vote.value for vote in cast)
         reasoning = next(vote.reasoning for vote in cast if vote.value == middle)
         return Verdict(subject, model.name, reasoning, cast, score=middle)
+
+
+def _as_named(ask: Ask, request: Json, send: Callable[[], Json]) -> Json:
+    __tracebackhide__ = True
+    return ask(request | {NAMED_BY_TEST: True}, send)
 
 
 def _trace_of(trace: object) -> Trace:

@@ -1,5 +1,6 @@
 """Rubrics: our own, and those that users give as text or as a file."""
 
+import inspect
 import os
 import re
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ def read_rubric(rubric: str | os.PathLike[str] | None, folders: tuple[Path, ...]
         path = Path(os.fspath(rubric).strip())
         found = next((folder / path for folder in folders if (folder / path).is_file()), path)
         text, name = _read(found), path.name
-    text = "\n".join(line.rstrip() for line in text.strip().splitlines())
+    text = "\n".join(line.rstrip() for line in inspect.cleandoc(text).strip().splitlines())
     if not text:
         raise UsageError(f"The rubric {name!r} is empty.")
     return Rubric(name, text)

@@ -4,12 +4,13 @@ import json
 import re
 import sys
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from pytest_agenttrace.expect.grounding.sources import history
+from pytest_agenttrace.judge.appeals import json_without_appeals, without_appeals
 from pytest_agenttrace.judge.verdict import JudgeError
 from pytest_agenttrace.redaction import redact, redact_json
 from pytest_agenttrace.trace.evidence import Missing, known, or_else
@@ -37,14 +38,14 @@ def transcribe(
     trace: Trace,
     *,
     max_chars: int,
-    edit: Callable[[str], str] = str,
+    appeals: bool = True,
     masked_tools: Collection[str] = (),
 ) -> str:
     """If it is too long, the longest values lose their middles. No call and no answer is cut."""
     __tracebackhide__ = True
-    lines = [
-        tuple(_edited(part, edit) for part in line) for line in _Writer(trace, masked_tools).lines()
-    ]
+    lines = list(_Writer(trace, masked_tools).lines())
+    if not appeals:
+        lines = [tuple(map(_without_appeals, line)) for line in lines]
 
     def size(keep: int) -> int:
         return len(_join(lines, keep))
@@ -154,10 +155,11 @@ def _text(value: Any) -> _Text:
     return _Text(json_text(redact_json(value)), is_json=True)
 
 
-def _edited(part: str | _Text, edit: Callable[[str], str]) -> str | _Text:
-    if isinstance(part, str) or (content := edit(part.content)) == part.content:
+def _without_appeals(part: str | _Text) -> str | _Text:
+    if isinstance(part, str):
         return part
-    return _Text(content, may_cut=part.may_cut)
+    edit = json_without_appeals if part.is_json else without_appeals
+    return replace(part, content=edit(part.content))
 
 
 def _name(name: str) -> str:

@@ -63,11 +63,12 @@ def new_judge(attempt: Attempt, *, live: bool = False) -> Judge:
 def _model(attempt: Attempt) -> Model:
     """With no judge set, the one that was recorded can still be replayed."""
     __tracebackhide__ = True
+    from pytest_agenttrace.judge.judge import NAMED_BY_TEST
     from pytest_agenttrace.judge.models import Model, choose_model
 
     if name := attempt.item.config.option.agenttrace_judge or attempt.suite.settings.judge:
         return choose_model(name)
-    recorded = attempt.begin().player.recorded(_KIND)
+    recorded = [r for r in attempt.begin().player.recorded(_KIND) if NAMED_BY_TEST not in r]
     return Model(recorded[-1]["model"], _no_judge) if recorded else _no_judge({})
 
 

@@ -43,6 +43,14 @@ def test_a_verdict_replays_with_no_judge_set_and_stays_out_of_the_trace(billing,
     assert b"It fits." not in stored["test_it/test_march.trace.json"]
 
 
+def test_a_second_judge_is_not_taken_for_the_recorded_one(billing, judge):
+    second = "agent_judge.using('openai/second').assert_score(agent_trace)\n        assert len"
+    billing.write(test_it=JUDGED.format(rubric=None).replace("assert len", second))
+    billing.run(SET, "-m", "judge").assert_outcomes(passed=1, deselected=1)
+    billing.run("--agenttrace-mode=replay", "-m", "judge").assert_outcomes(passed=1, deselected=1)
+    assert judge.asked == 2
+
+
 def test_another_rubric_model_or_tool_result_is_judged_again(billing, judge):
     billing.run(SET)
     billing.write(test_it=JUDGED.format(rubric="5: brief. 1: long."))
