@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pytest_agenttrace.errors import UsageError
+from pytest_agenttrace.errors import FileError, UsageError
 from pytest_agenttrace.history.git import commit_named
 from pytest_agenttrace.history.run import Run, RunInfo
 from pytest_agenttrace.history.run_file import RUNS_FOLDER, read_info, read_run
@@ -49,7 +49,7 @@ def run_paths(folder: Path) -> list[Path]:
     """At any depth. Of a copied `.agenttrace` folder, only the runs are taken."""
     if (folder / "index.duckdb").exists() or folder.name == RUNS_FOLDER.parent.name:
         return run_paths(folder / RUNS_FOLDER.name)
-    entries = sorted(folder.iterdir()) if folder.is_dir() else []
+    entries = sorted(folder.iterdir(), key=str) if folder.is_dir() else []
     # macOS adds a `._NAME` file beside each file that it copies to another file system.
     found = [e for e in entries if e.suffix.lower() == ".json" and not e.name.startswith("._")]
     for entry in entries:
@@ -66,7 +66,14 @@ class Chooser:
 
     @cached_property
     def kept(self) -> list[RunFile]:
-        return _described(run_paths(self.folder))
+        found = []
+        for path in run_paths(self.folder):
+            try:
+                found.append(RunFile(path, read_info(path)))
+            except FileError:
+                if path.exists():  # Otherwise a run that has just ended has removed it.
+                    raise
+        return sorted(found, key=_time)
 
     def named(self, word: str) -> list[RunFile]:
         """Oldest first. Copies of one run and runs that never finished are all there."""

@@ -70,6 +70,10 @@ class CaseChange:
     def calls_changed(self) -> bool:
         return any(trace.diff.calls_changed for trace in self.traces)
 
+    @property
+    def partly_recorded(self) -> bool:
+        return any(trace.diff.gap for trace in self.traces)
+
 
 @dataclass
 class Comparison:
@@ -89,6 +93,15 @@ class Comparison:
         ]
         return sorted(changed, key=lambda case: (not case.broke, case.fixed, case.id))
 
+    def only(self, text: str) -> "Comparison":
+        """The tests whose id holds the text, in any letter case."""
+        part = text.casefold()
+        return Comparison(
+            [case for case in self.both if part in case.id.casefold()],
+            [case for case in self.added if part in case.test.id.casefold()],
+            [case for case in self.removed if part in case.test.id.casefold()],
+        )
+
     def tally(self) -> dict[str, int]:
         """Calls gained or lost for each tool, the largest gain first."""
         counts: Counter[str] = Counter()
@@ -98,17 +111,13 @@ class Comparison:
 
     def setup_changes(self) -> list[tuple[Difference, int]]:
         """Each distinct difference in setup with the number of tests that have it, most first."""
-        found: dict[int, Difference] = {}
-        counts: Counter[int] = Counter()
+        found: dict[str, Difference] = {}
+        counts: Counter[str] = Counter()
         for case in self.both:
-            own = {id(one): one for trace in case.traces for one in trace.setup}
+            own = {repr(one): one for trace in case.traces for one in trace.setup}
             found |= own
             counts.update(own.keys())
-        alike: dict[str, tuple[Difference, int]] = {}
-        for key, one in found.items():
-            first, count = alike.get(text := repr(one), (one, 0))
-            alike[text] = first, count + counts[key]
-        return sorted(alike.values(), key=lambda entry: -entry[1])
+        return [(found[key], count) for key, count in counts.most_common()]
 
 
 def cases_of(runs: Iterable[Run]) -> dict[str, Case]:

@@ -18,7 +18,8 @@ class RunInfo:
     """`started` is ISO 8601 in UTC. `exit_status` is None for a run that never finished.
 
     `shard` is pytest-split's group and its number of groups. `paths` and `filters` are what the
-    command line asked for: both are empty when it asked for the whole suite.
+    command line asked for: both are empty when it asked for the whole suite. `update` is
+    `--agenttrace-update`.
     """
 
     id: str
@@ -32,6 +33,7 @@ class RunInfo:
     shard: tuple[int, int] | None = None
     paths: list[str] = field(default_factory=list)
     filters: list[str] = field(default_factory=list)
+    update: bool = False
 
     @property
     def label(self) -> str:

@@ -40,16 +40,16 @@ def setups_of(trace: Trace, settings: Settings) -> list[list[Any]]:
     return list(setups.values())
 
 
-def paid_calls(trace: Trace, settings: Settings) -> list[list[Any]]:
-    """The fields of a `PaidCall` for each call that reached a provider."""
-    paid: list[list[Any]] = []
+def paid_calls(trace: Trace, settings: Settings) -> list[list[Any] | None]:
+    """The fields of a `PaidCall` for each call that reached a provider, or None if it refused."""
+    paid: list[list[Any] | None] = []
     for call in trace.seen_model_calls:
         offline = any(fnmatchcase(call.model or "", name) for name in settings.offline_models)
         if call.replayed or offline:
             continue
         usage = call.maybe_usage
         if isinstance(usage, Missing):
-            paid.append([call.model])
+            paid.append(None if (call.error or "").startswith("HTTP ") else [call.model])
         else:
             paid.append([call.model, usage.input_tokens, usage.output_tokens, usage.cached_tokens])
     return paid

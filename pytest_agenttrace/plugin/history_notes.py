@@ -73,7 +73,7 @@ class Notes:
             paid = [] if run.mode == "replay" else paid_calls(trace, self._suite.settings)
             sent_before, paid_before = self._metered.get(run, (0, 0))
             self._metered[run] = sent, len(paid)
-            self.paid_calls += paid[paid_before:]
+            self.paid_calls += filter(None, paid[paid_before:])
             self.unmetered_calls += max(sent - sent_before - len(paid[paid_before:]), 0)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

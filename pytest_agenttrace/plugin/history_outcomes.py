@@ -23,6 +23,8 @@ class Outcomes:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self.collection_errors[report.nodeid] = _message(report)
+        elif report.skipped:
+            self.by_test[report.nodeid] = Ending("skipped", message=_message(report))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         ending = self.by_test.setdefault(report.nodeid, Ending())

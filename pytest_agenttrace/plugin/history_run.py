@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ def describe(suite: Suite, started: float) -> RunInfo:
             for flag, value in chosen.items()
             if value
         ],
+        update=config.option.agenttrace_update,
     )
 
 
@@ -62,7 +64,17 @@ def _paths(config: pytest.Config) -> list[str]:
         return []
     here = config.invocation_params.dir
     paths = {Path(os.path.relpath(here / arg, config.rootpath)).as_posix() for arg in config.args}
-    return [] if "." in paths else sorted(paths)
+    return [] if "." in paths or _cover_testpaths(config, paths) else sorted(paths)
+
+
+def _cover_testpaths(config: pytest.Config, paths: set[str]) -> bool:
+    root = config.rootpath
+    usual = [
+        Path(os.path.relpath(root / found, root))
+        for pattern in config.getini("testpaths")
+        for found in glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 (as pytest does)
+    ]
+    return bool(usual) and all(any(map(path.is_relative_to, paths)) for path in usual)
 
 
 def assemble(suite: Suite, info: RunInfo, outcomes: Outcomes, notes: Notes) -> Run:

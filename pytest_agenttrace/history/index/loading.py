@@ -4,9 +4,10 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import starmap
 from pathlib import Path
 
-import orjson
+import msgspec
 from duckdb import DuckDBPyConnection
 
 from pytest_agenttrace.errors import FileError
@@ -16,6 +17,7 @@ from pytest_agenttrace.history.index.tables import TABLES, columns_of
 
 _BATCH_BYTES = 24 * 2**20
 _WORTH_A_NOTICE = 100  # Runs.
+_RECORDS = {name: msgspec.defstruct("Row", list(columns_of(name)), gc=False) for name in TABLES}
 
 
 def create_tables(database: DuckDBPyConnection, version: str) -> None:
@@ -25,9 +27,9 @@ def create_tables(database: DuckDBPyConnection, version: str) -> None:
 
 
 def load(database: DuckDBPyConnection, held: set[str], wanted: Mapping[str, RunFile]) -> None:
-    """Both go by the files' stamps. Work is committed in batches, so an interruption loses little."""
+    """Both go by the files' stamps. Each batch is committed, so an interruption loses little."""
     if gone := held - wanted.keys():
-        listed = orjson.dumps(list(gone)).decode()
+        listed = msgspec.json.encode(gone).decode()
         ids = "SELECT run_id FROM internal.files WHERE stamp IN (SELECT unnest(?::JSON::VARCHAR[]))"
         database.execute(f"BEGIN; CREATE TEMP TABLE gone AS {ids}", [listed])
         for table in TABLES:
@@ -37,7 +39,7 @@ def load(database: DuckDBPyConnection, held: set[str], wanted: Mapping[str, RunF
     if len(new) >= _WORTH_A_NOTICE:
         print(f"agenttrace: indexing {len(new):,} runs.", file=sys.stderr)
     lines: dict[str, list[bytes]] = defaultdict(list)
-    size = 0
+    encoder, size = msgspec.json.Encoder(), 0
     for stamp, file in new.items():
         try:
             tables = rows_of(file.read(), file.path, stamp)
@@ -46,10 +48,8 @@ def load(database: DuckDBPyConnection, held: set[str], wanted: Mapping[str, RunF
                 raise
             continue  # It has expired since it was chosen.
         for table, rows in tables.items():
-            names = list(columns_of(table))
-            encoded = [orjson.dumps(dict(zip(names, row, strict=True))) for row in rows]
-            lines[table] += encoded
-            size += sum(map(len, encoded))
+            lines[table].append(encoder.encode_lines(starmap(_RECORDS[table], rows)))
+            size += len(lines[table][-1])
         if size > _BATCH_BYTES:
             _insert(database, lines)
             lines, size = defaultdict(list), 0
@@ -62,9 +62,8 @@ def _insert(database: DuckDBPyConnection, lines: Mapping[str, list[bytes]]) -> N
         path = Path(folder, "rows.json")
         database.execute("BEGIN")
         for table, rows in lines.items():
-            if not rows:
+            if not path.write_bytes(b"".join(rows)):
                 continue
-            path.write_bytes(b"\n".join(rows))
             types = {
                 name: kind.replace("JSON", "VARCHAR") for name, kind in columns_of(table).items()
             }

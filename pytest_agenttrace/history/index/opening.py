@@ -25,6 +25,7 @@ PATIENCE = 60.0  # Seconds to wait for a program that has the index open.
 _OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
+    "python_enable_replacements": False,
 }
 _LOCKED = ("set lock", "being used by another process", "already open")
 

@@ -118,7 +118,7 @@ class _Rows:
             keys = key_of(self._id), key
             answered = "calls" not in form.incomplete and not (rounds and rounds[-1].error)
             errors = sum(step.error is not None for step in rounds)
-            self.add("internal.live_traces", *keys, answered, errors, tokens, cost, latency)
+            self.add("internal.live_traces", *keys, test, answered, errors, tokens, cost, latency)
             if answered:
                 self._live_calls(keys, calls, retries)
         return live, _calls_fingerprint(calls, spelt)

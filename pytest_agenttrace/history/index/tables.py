@@ -1,7 +1,7 @@
 """The tables and their columns. docs/history.md describes the public ones."""
 
 # Raise it when a table, or what goes into one, changes. An older index is then built again.
-VERSION = 1
+VERSION = 2
 
 PUBLIC = {
     "runs": (
@@ -41,8 +41,8 @@ PUBLIC = {
 _PRIVATE = {
     "files": "run_id VARCHAR, run BIGINT, stamp VARCHAR",
     "live_traces": (
-        "run_id VARCHAR, run BIGINT, test BIGINT, answered BOOLEAN, model_errors INTEGER, "
-        "tokens DOUBLE, cost DOUBLE, latency DOUBLE"
+        "run_id VARCHAR, run BIGINT, test BIGINT, test_id VARCHAR, answered BOOLEAN, "
+        "model_errors INTEGER, tokens DOUBLE, cost DOUBLE, latency DOUBLE"
     ),
     "live_tools": (
         "run_id VARCHAR, run BIGINT, test BIGINT, tool BIGINT, retries INTEGER, errors INTEGER"
