@@ -56,19 +56,18 @@ class Summary:
         ]
         if not changed:
             return []
-        from pytest_agenttrace.trace.drawing import printable
+        from pytest_agenttrace.report.tally import tally_text
 
         # By cassette, so that a capture counts once however many tests share it.
         runs = {(r.file, r.name): r for test in changed for r in self._results.by_test[test].runs}
         tally: Counter[str] = Counter()
         for run in runs.values():
             tally.update(run.changed or {})
-        tools = sorted(tally.items(), key=lambda entry: (-entry[1], entry[0]))
-        how = ", ".join(
-            f"{printable(name)} {'+' if n > 0 else '−'}{abs(n)}" for name, n in tools if n
+        how = tally_text(tally) or (
+            "calls moved between them" if tally else "same tools, other arguments or order"
         )
         tests = "1 passing test" if len(changed) == 1 else f"{len(changed)} passing tests"
-        lines = [f"{tests} changed: {how or 'same tools, other arguments or order'}"]
+        lines = [f"{tests} changed: {how}"]
         lines += [f"  {test}" for test in changed[:_MOST_LISTED]]
         if len(changed) > _MOST_LISTED:
             lines.append(f"  and {len(changed) - _MOST_LISTED} more")
