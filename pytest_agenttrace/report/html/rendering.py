@@ -25,8 +25,14 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["counted"] = counted
+    environment.filters |= {"counted": counted, "duration": duration}
     return environment
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{round(seconds * 1000, 2):.3g} ms"
+    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:,.0f} s"
 
 
 def _shown(value: object) -> object:
