@@ -23,7 +23,7 @@ def coverage_lines(coverage: Coverage, width: int = 80) -> list[str]:
     for finding in _findings(coverage):
         first, *rest = wrap(printable(finding), max(width, NARROWEST) - 2)
         lines += [first, *(f"  {line}" for line in rest)]
-    return [*lines, headline(coverage)]
+    return [*lines, *_transitions(coverage), headline(coverage)]
 
 
 def _table(tools: list[ToolCoverage]) -> Iterator[str]:
@@ -56,17 +56,23 @@ def _findings(coverage: Coverage) -> Iterator[str]:
     )
     yield from _listing("Called but never asserted on", coverage.never_asserted)
     yield from _listing("Asserted on but never offered", coverage.never_offered)
-    commonest = sorted(coverage.transitions.items(), key=lambda entry: -entry[1])
-    steps = [f"{a} → {b} ({count:,})" for (a, b), count in commonest[:_MOST_TRANSITIONS]]
-    if more := commonest[_MOST_TRANSITIONS:]:
-        steps.append(f"and {len(more):,} more")
-    yield from _listing("Transitions seen", steps)
     yield from _listing("Excluded", coverage.excluded)
     if coverage.unlisted:
         yield (
             f"The tools offered were not recorded in {counted(coverage.unlisted, 'test')}, so a "
             "tool that is neither called nor watched may be missing here."
         )
+
+
+def _transitions(coverage: Coverage) -> Iterator[str]:
+    commonest = sorted(coverage.transitions.items(), key=lambda entry: -entry[1])
+    shown = {printable(f"{a} → {b}"): count for (a, b), count in commonest[:_MOST_TRANSITIONS]}
+    if shown:
+        yield "Transitions seen:"
+    for step, count in shown.items():
+        yield f"  {step:{max(map(len, shown))}}{count:6,}"
+    if more := commonest[_MOST_TRANSITIONS:]:
+        yield f"  and {len(more):,} more"
 
 
 def _listing(title: str, names: Iterable[str]) -> list[str]:
