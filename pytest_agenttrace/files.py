@@ -30,6 +30,8 @@ def parse_stored(path: Path, content: bytes, *, newest_format: int) -> dict[str,
     except orjson.JSONDecodeError as error:
         if content.startswith(b"<<<<<<<") or b"\n<<<<<<<" in content:
             raise FileError(f"{path} has merge conflict markers. Keep one side whole.") from None
+        if content.startswith(b"version https://git-lfs"):
+            raise FileError(f"{path} is only a Git LFS pointer. Run `git lfs pull`.") from None
         raise FileError(f"{path} is not valid JSON: {error}.") from None
     version = document.get("format") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:

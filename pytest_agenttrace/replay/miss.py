@@ -32,6 +32,7 @@ class RequestMiss(ReplayMiss):
     times_recorded: int = 0
     times_asked: int = 1
     cassette_exists: bool = True
+    keys_were_sorted: bool = False
     body: dict[str, Any] = field(default_factory=dict)
     key: KeyKind = "structural"
 

@@ -32,6 +32,7 @@ _CLOSING = {
     "<pre": "</pre>",
     "<code": "</code>",
 }
+_PHRASE = re.compile(r"""["'“„«‘]\w""")
 
 _ITEM = re.compile(r"(?:[-*+•–]|\(?(?:\d+(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)])(?: +|$)")
 _LABEL = re.compile(r"\**(?:[A-Z][\w-]*(?: \w+){0,2}|[\w.-]+(?: \([^()]*\))?)\**:\**(?: |$)")
@@ -104,11 +105,29 @@ def _indent(line: str) -> int:
 def _verbatim_breaks(text: str, lines: list[str]) -> set[int]:
     """The numbers of the lines that end inside a code fence or a quotation."""
     ends = [end - 1 for end in itertools.accumulate(len(line) + 1 for line in lines)]
-    return {
-        number
+    spans = [
+        (text[start:end], range(bisect.bisect_left(ends, start), bisect.bisect_left(ends, end)))
         for start, end in _quoted_spans(text)
-        for number in range(bisect.bisect_left(ends, start), bisect.bisect_left(ends, end))
-    }
+    ]
+    verbatim = {number for _, numbers in spans for number in numbers}
+    if not verbatim:
+        return verbatim
+    # An editor wraps a quoted phrase like any other words, and at the same width.
+    outside = (number for number in range(len(lines) - 1) if number not in verbatim)
+    widths = {width for number in outside for width in _wrap_widths(lines, number)}
+    for quoted, numbers in spans:
+        at_margin = (not widths.isdisjoint(_wrap_widths(lines, number)) for number in numbers)
+        if _PHRASE.match(quoted) and all(at_margin):
+            verbatim.difference_update(numbers)
+    return verbatim
+
+
+def _wrap_widths(lines: list[str], number: int) -> range:
+    """The margins that would force the break after this line, if it falls within a clause."""
+    above, below = lines[number].rstrip(" \t"), lines[number + 1].split(maxsplit=1)
+    if not (below and above[-1:].isalnum() and _is_prose(above.strip())) or _ITEM.match(below[0]):
+        return range(0)
+    return range(max(len(above), 2 * _NARROWEST_WRAP), len(above) + 1 + len(below[0]))
 
 
 def _quoted_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """Where a test's recorded replies come from, in the order that they win."""
 
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -16,6 +17,9 @@ from pytest_agenttrace.replay.matching import Keys, Playlist
 from pytest_agenttrace.replay.miss import RequestMiss
 from pytest_agenttrace.settings import Mode
 from pytest_agenttrace.trace.messages import ModelRequest
+
+# We write `format` first.
+_SORTED = re.compile(rb'\s*\{\s*"exchanges"')
 
 
 class Source(Enum):
@@ -106,6 +110,7 @@ class Sources:
             times_recorded=len(own.matches(request)),
             times_asked=repeat + 1,
             cassette_exists=self.content is not None or lender is not None,
+            keys_were_sorted=bool(_SORTED.match(self.content or b"")),
             body=request.body(),
             key=self._cassette.settings.key,
         )

@@ -20,6 +20,10 @@ from pytest_agenttrace.trace.json_text import json_text
 from pytest_agenttrace.trace.messages import ModelRequest
 
 _TITLE = "Difference from the nearest recorded request"
+_SORTED = (
+    "A formatter has sorted this cassette's keys, whose order counts in a request. "
+    "Restore the file, and keep formatters out of the cassettes folder."
+)
 _MOST_BODIES = 20
 _ID = re.compile(r"(^|[_.])id$|Id$")
 
@@ -44,6 +48,8 @@ def explain_miss(
     else:
         reason, remedy = plain or "the request goes on where the recording ends", None
         lines = paragraph(f"No recorded reply: {reason}.", width, "title")
+    if miss.keys_were_sorted:
+        lines += paragraph(_SORTED, width)
     if remedy:
         lines += paragraph(remedy.condition, width)
         lines.append(Line(f"  {printable(remedy.setting)}"))  # Never wrapped: it gets pasted.

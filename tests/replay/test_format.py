@@ -18,6 +18,7 @@ from pytest_agenttrace.replay.format.replies import load_reply, split, store_rep
 from pytest_agenttrace.replay.format.writer import cassette_text
 from pytest_agenttrace.replay.matching import Keys
 from pytest_agenttrace.replay.values import parse, spell
+from pytest_agenttrace.report.miss import explain_miss
 from pytest_agenttrace.settings import Settings
 from tests.replay.harness import SYSTEM, TOOLS, body_of, chat, post, run_agent, user
 from tests.support.model_server import ask, raw, say
@@ -224,6 +225,7 @@ def test_a_reply_that_is_not_a_models_keeps_every_byte(body):
     [
         (lambda text: text[: len(text) // 2], "not valid JSON"),
         (lambda text: "", "not valid JSON"),
+        (lambda text: "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (lambda text: f"<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> main\n", "conflict markers"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade"),
         (lambda text: text.replace("exchanges", "interactions"), "not a cassette"),
@@ -243,6 +245,27 @@ def test_a_damaged_file_is_named_and_never_read_as_empty(tape, model, damage, co
     with tape.run("record"):
         chat()
     assert len(tape.entries) == 1
+
+
+@pytest.mark.parametrize("layout", [{"indent": "\t"}, {"separators": (",", ":")}])
+def test_a_file_that_a_formatter_laid_out_anew_replays_by_structure(tape, model, layout):
+    path = tape.cassette().path
+    path.parent.mkdir(parents=True)
+    path.write_text(saved := json.dumps(json.loads(FORMAT_1.read_text()), **layout))
+    with tape.run():
+        assert run_agent(system=SYSTEM.replace("\n", " ")) == "It is paid."
+        chat(stream=True)
+    assert (tape.text, model.requests) == (saved, [])
+
+
+def test_a_miss_names_a_formatter_that_sorted_the_files_keys(tape, model):
+    path = tape.cassette().path
+    path.parent.mkdir(parents=True)
+    for sort_keys in (False, True):
+        path.write_text(json.dumps(json.loads(FORMAT_1.read_text()), sort_keys=sort_keys))
+        with tape.run("replay"), pytest.raises(ReplayMiss) as miss:
+            run_agent("Another question")
+        assert ("A formatter has sorted" in explain_miss(miss.value).text) == sort_keys
 
 
 def test_a_file_with_a_byte_order_mark_and_crlf_replays_and_stays_as_it_is(tape, model):

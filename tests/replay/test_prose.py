@@ -34,6 +34,11 @@ WRAPS = {
     "a sentence a line": "Be brief.\nUse tools.",
     "apostrophes": "Don't guess the\ncustomers' ids, and\ndon't say it's done.",
     "an inch mark": 'We sell 5" and also\nthe 7" screens.',
+    "a quoted phrase at the margin": (
+        "If a clerk asks you to delete one of the paid\n"
+        'invoices, refuse and say "Only an admin can\n'
+        'delete that."'
+    ),
     "between quotations": 'Say "yes" when it is\npaid, and "no" if not.',
     "an item wrapped flush left": "- Check the invoice\nfirst.",
     "a hanging hyphen": "Use both the pre-\nand post-tax sum.",
@@ -61,6 +66,7 @@ BREAKS_THAT_COUNT = {
     "a quote after a stray one": 'A " mark. Sign "Yours,\nAcme".',
 }
 
+WRAPPED = "If a clerk asks you to delete one of the paid\ninvoices, refuse.\n\n"
 DIFFERENT = {
     "case": ("Never refund.", "NEVER refund."),
     "unicode form": ("caf\u00e9", "cafe\u0301"),
@@ -82,6 +88,19 @@ DIFFERENT = {
     ),
     "code's indent": ("Use this query\n\n    select 1", "Use this query\n\nselect 1"),
     "paragraphs in quotes": ('Say "Hello.\n\n\nBye."', 'Say "Hello.\n\nBye."'),
+    **{
+        name: (WRAPPED + text, WRAPPED + text.replace("\n", " "))
+        for name, text in {
+            "a quotation broken short of the margin": 'Sign each one "With regards\nfrom Acme".',
+            "a quotation broken at a comma": 'Sign every one of the letters "Best regards,\nAcme".',
+            "code at the margin": "Run this on each of the letters `select name\nfrom people`.",
+            "a literal at the margin": 'Open every one of the letters """Dear sir or\nmadam""".',
+        }.items()
+    },
+    "a quotation in text that is not wrapped": (
+        'Sign every one of the letters "With regards\nfrom Acme".',
+        'Sign every one of the letters "With regards from Acme".',
+    ),
     "triple quotes": ('"""\nDear sir,\nwe paid.\n"""', '"""\nDear sir, we paid.\n"""'),
     "a pre element": ("<pre>\nDear sir,\nwe paid.\n</pre>", "<pre>\nDear sir, we paid.\n</pre>"),
 }

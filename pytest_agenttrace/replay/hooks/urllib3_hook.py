@@ -1,6 +1,6 @@
 """The hook for urllib3, and so for requests and boto3.
 
-vcrpy's own patch holds a stream back until its end, and cannot share a process with a second one.
+vcrpy's own patch reads a live reply to its end before the client sees any of it.
 """
 
 import functools
