@@ -1,0 +1,57 @@
+"""The structural strategy: rules from the assertions, then examples of what still fails."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pytest_agenttrace.optimize.arena import Arena
+from pytest_agenttrace.optimize.composer import Composer, Recipe
+from pytest_agenttrace.optimize.lessons import Lesson
+
+_FIRST_EXAMPLES = 4
+_MOST_EXAMPLES = 8
+_TRIES_FOR_A_PLAN = 3
+_PATIENCE = 2
+
+
+def structural(arena: Arena, composer: Composer) -> None:
+    if not arena.failures(arena.lead):
+        return
+    bare = replace(composer.recipe, examples=())
+    first = replace(bare, examples=_one_example_of_each_plan(arena, composer, bare))
+    for recipe in (first, composer.other_style(first), bare, replace(bare, outline=True)):
+        if composer.challenge(recipe, "structural"):
+            break
+    misses = 0
+    for lesson in _still_failing(arena, composer):
+        recipe = composer.recipe
+        if misses == _PATIENCE or len(recipe.examples) == _MOST_EXAMPLES:
+            return
+        if composer.can_show(lesson, recipe):
+            longer = replace(recipe, examples=(*recipe.examples, lesson.test))
+            misses = 0 if composer.challenge(longer, "structural") else misses + 1
+
+
+def _one_example_of_each_plan(arena: Arena, composer: Composer, bare: Recipe) -> tuple[str, ...]:
+    """Short plans first: with their examples in the prompt, coaching gets longer ones to pass."""
+    by_plan: dict[tuple[str, ...], list[Lesson]] = {}
+    for lesson in composer.lessons if composer.takes_examples else ():
+        by_plan.setdefault(lesson.plan, []).append(lesson)
+
+    def failing(plan: tuple[str, ...]) -> int:
+        return sum(not arena.lead.rollouts[lesson.test].passed for lesson in by_plan[plan])
+
+    plans = sorted(filter(failing, by_plan), key=lambda plan: (-failing(plan), -len(plan)))
+    examples: list[str] = []
+    for plan in sorted(plans[:_FIRST_EXAMPLES], key=len):
+        recipe = replace(bare, examples=tuple(examples))
+        tried = by_plan[plan][:_TRIES_FOR_A_PLAN]
+        shown = next((lesson for lesson in tried if composer.can_show(lesson, recipe)), None)
+        examples += [shown.test] if shown else []
+    return tuple(examples)
+
+
+def _still_failing(arena: Arena, composer: Composer) -> Iterator[Lesson]:
+    for lesson in composer.lessons if composer.takes_examples else ():
+        is_shown = lesson.test in composer.recipe.examples
+        if not (is_shown or arena.lead.rollouts[lesson.test].passed):
+            yield lesson
