@@ -1,5 +1,6 @@
 """The `agenttrace_*` settings: their names, defaults and how each is read from text."""
 
+import argparse
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,18 @@ def choice(options: Sequence[str]) -> Callable[[str], Any]:
 
 parse_mode = choice(get_args(Mode))
 parse_key = choice(get_args(KeyKind))
+
+
+def argument_type(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    """argparse shows the parser's own message only for this error type."""
+
+    def parse_argument(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return parse_argument
 
 
 def parse_count(text: str) -> int:

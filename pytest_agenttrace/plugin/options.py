@@ -1,31 +1,18 @@
 """Command-line options, settings and the environment, read once and checked early."""
 
-import argparse
 import dataclasses
 import os
-from collections.abc import Callable
 from typing import Any
 
 import pytest
 
 from pytest_agenttrace.errors import UsageError, did_you_mean
 from pytest_agenttrace.settings import Mode, Settings, parse_key, parse_mode
+from pytest_agenttrace.settings import argument_type as argument_type
 
 _PREFIX = "agenttrace_"
 # tox keeps `CI` from its commands, and passes the value under a name of its own.
 _CI_VARIABLES = ("CI", "__TOX_ENVIRONMENT_VARIABLE_ORIGINAL_CI")
-
-
-def argument_type(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    """argparse shows the parser's own message only for this error type."""
-
-    def parse_argument(text: str) -> Any:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return parse_argument
 
 
 def option_group(parser: pytest.Parser) -> pytest.OptionGroup:
