@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pytest_agenttrace.expect.view import TraceView
     from pytest_agenttrace.judge.judge import Judge
     from pytest_agenttrace.judge.verdict import JudgeError, Verdict
+    from pytest_agenttrace.optimize.rollout import Failure
     from pytest_agenttrace.plugin.capture import capture
     from pytest_agenttrace.recording.tools import AgentTools
     from pytest_agenttrace.trace.model import Trace
@@ -28,6 +29,7 @@ __all__ = [
     "AgentTools",
     "AgentTraceError",
     "BudgetSpent",
+    "Failure",
     "FileError",
     "Judge",
     "JudgeError",
@@ -59,6 +61,7 @@ _NAMES_BY_MODULE = {
     "expect.view": "TraceView",
     "judge.judge": "Judge",
     "judge.verdict": "JudgeError Verdict",
+    "optimize.rollout": "Failure",
     "plugin.capture": "capture",
     "recording.tools": "AgentTools",
     "trace.model": "Trace",

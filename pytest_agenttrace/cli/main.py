@@ -19,6 +19,7 @@ COMMANDS = {
     "report": "write one HTML page about a run",
     "scaffold": "print a test that pins a stored run's tool calls",
     "import-vcr": "convert vcrpy and pytest-recording cassettes",
+    "apply": "write the optimizer's winner over the prompt files",
 }
 
 
