@@ -6,6 +6,7 @@ from typing import Any
 from pytest_agenttrace.dialects.content import read_contents, read_tools
 from pytest_agenttrace.dialects.exchange import Exchange
 from pytest_agenttrace.dialects.span import Span, unflatten
+from pytest_agenttrace.dialects.traceloop import keyword_arguments
 from pytest_agenttrace.trace.records import AgentRecord, Record, Stack, ToolRecord
 
 _SHOW = (
@@ -64,8 +65,12 @@ def exchange(span: Span) -> Exchange:
 
 def _arguments(span: Span) -> str | None:
     """A lone argument is often written without its name, which says too little."""
-    named = isinstance(span.json("tool_call.function.arguments", "input.value"), Mapping)
-    return span.text("tool_call.function.arguments", "input.value") if named else None
+    given = span.json("tool_call.function.arguments", "input.value")
+    if not isinstance(given, Mapping):
+        return None
+    if "kwargs" in given and given.keys() <= {"args", "kwargs"}:
+        return keyword_arguments(given)
+    return span.text("tool_call.function.arguments", "input.value")
 
 
 def _messages(span: Span, prefix: str) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from pytest_agenttrace.dialects import genai, mcp, openinference, shortened, tra
 from pytest_agenttrace.dialects.frameworks import (
     google_adk,
     langchain,
+    llama_index,
     openai_agents,
     pydantic_ai,
     smolagents,
@@ -22,7 +23,16 @@ _CONVENTIONS: list[tuple[Callable[[Span], Record | None], Stack]] = [
 ]
 _FRAMEWORKS: dict[str, tuple[Callable[[Span, Record], Record], Stack]] = {
     scope: (module.adjust, stack)
-    for module in (google_adk, langchain, openai_agents, pydantic_ai, smolagents, strands, vercel)
+    for module in (
+        google_adk,
+        langchain,
+        llama_index,
+        openai_agents,
+        pydantic_ai,
+        smolagents,
+        strands,
+        vercel,
+    )
     for scope, stack in module.SCOPES.items()
 }
 _SPEAKS_OF_A_TOOL = re.compile(

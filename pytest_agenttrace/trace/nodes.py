@@ -153,6 +153,12 @@ class AgentRun:
     children: "tuple[Node, ...]" = ()
     together: int | None = field(default=None, repr=False)
 
+    @property
+    def sub_agents(self) -> "list[AgentRun]":
+        """The runs that this one started itself. Their number is its fan-out."""
+        inside = (node for node in walk(self.children) if isinstance(node, AgentRun))
+        return [run for run in inside if run.depth == self.depth + 1]
+
 
 Node = AgentRun | ModelCall | ToolCall
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pytest_agenttrace.dialects.otlp import read_records
-from pytest_agenttrace.errors import FileError
+from pytest_agenttrace.errors import FileError, MissingEvidence
 from pytest_agenttrace.trace.build import build_trace, split_runs
 from pytest_agenttrace.trace.form import to_json
 from tests.dialects.recorded import FILES
@@ -137,3 +137,30 @@ def test_the_deepest_file_allowed_can_be_drawn_narrowed_and_stored(read):
     assert trace.agent("agent100").tool_names == ["tool201"]
     assert "agent1" in str(trace)
     assert to_json(trace)
+
+
+def test_keyword_arguments_are_taken_out_of_their_wrapper(read):
+    attributes = {"openinference.span.kind": "TOOL", "input.value": '{"kwargs": {"amount": 5}}'}
+
+    assert build_trace(read(export(span(1, **attributes)))).calls[0].args == {"amount": 5}
+
+
+def test_a_queued_response_has_not_answered(read):
+    reply = {"object": "response", "status": "queued", "output": [{"type": "reasoning"}]}
+    attributes = {"openinference.span.kind": "LLM", "output.value": json.dumps(reply)}
+
+    with pytest.raises(MissingEvidence, match="background"):
+        _ = build_trace(read(export(span(1, **attributes)))).calls
+
+
+@pytest.mark.parametrize(
+    ("start", "size", "limit"), [("{\n", 2**29, "512 MB"), (f"{export(span(1))}\n", 2**31, "2 GB")]
+)
+def test_a_file_past_its_limit_is_refused_unread(tmp_path, start, size, limit):
+    path = tmp_path / "spans.json"
+    with path.open("w") as file:
+        file.write(start)
+        file.truncate(size + 1)
+
+    with pytest.raises(FileError, match=f"spans.json is larger than the limit of {limit}"):
+        read_records(path)

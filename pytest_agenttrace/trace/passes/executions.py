@@ -60,7 +60,11 @@ def _is_layer_of(run: Call, record: ToolRecord) -> bool:
     # Frameworks put a server's name before the names of its tools.
     prefixed = (record.transport or record.watched) and run.name.endswith(f"_{record.name}")
     same_tool = run.name == record.name or (prefixed and not run.layers[0].watched)
-    return same_tool and all(layer.layer != record.layer for layer in run.layers)
+    # One library may trace two methods of a tool. Recursion would have changed the arguments.
+    outer = run.layers[-1]
+    passed_on = record.parent_id == outer.id and not record.watched and record.raw_args is not None
+    is_new = all(layer.layer != record.layer for layer in run.layers)
+    return same_tool and (is_new or (passed_on and record.raw_args == outer.raw_args))
 
 
 def _args(layers: list[ToolRecord]) -> dict[str, Any] | None:

@@ -115,3 +115,11 @@ def test_arguments_keep_huge_integers_and_lone_surrogates(run):
     run.chat("Hi").asks(("a", {"n": 2**70 + 1, "s": "\ud800"}), ("b", ""))
 
     assert [call.args for call in run.trace().calls] == [{"n": 2**70 + 1, "s": "\ud800"}, {}]
+
+
+def test_two_methods_of_one_tool_are_one_call_and_recursion_is_two(run):
+    with run.span(ToolRecord, name="walk", raw_args='{"depth": 2}'):  # noqa: SIM117
+        with run.span(ToolRecord, name="walk", raw_args='{"depth": 2}'):
+            run.add(ToolRecord, name="walk", raw_args='{"depth": 1}')
+
+    assert [call.args for call in run.trace().calls] == [{"depth": 2}, {"depth": 1}]

@@ -99,7 +99,12 @@ def test_a_call_with_no_span_did_not_fail_where_the_application_runs_its_own_too
 
 @pytest.mark.parametrize(
     ("finish", "outcome", "reason"),
-    [("queued", "unfinished", "background"), ("MALFORMED_FUNCTION_CALL", "error", "dropped")],
+    [
+        ("queued", "unfinished", "background"),
+        ("in_progress", "unfinished", "background"),
+        ("MALFORMED_FUNCTION_CALL", "error", "dropped"),
+        ("FinishReason.TOO_MANY_TOOL_CALLS", "error", "dropped"),
+    ],
 )
 def test_an_empty_reply_may_stand_for_calls(run, finish, outcome, reason):
     run.chat("Hi").reply(ModelReply(finish_reason=finish))

@@ -91,6 +91,7 @@ def test_recursion_has_a_depth_and_layers_have_none(run):
     trace = run.trace()
 
     assert [agent.depth for agent in trace.agents] == [0, 1, 2]
+    assert [len(agent.sub_agents) for agent in trace.agents] == [1, 1, 0]
     assert len(trace.agent("solver").model_calls) == 5
 
 
