@@ -1,0 +1,1 @@
+from tests.frameworks import offline  # noqa: F401
