@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import get_args
 
-from pytest_agenttrace.diff.align import compare
+from pytest_agenttrace.diff.align import TraceDiff, compare
 from pytest_agenttrace.diff.arguments import Arguments, Strictness
 from pytest_agenttrace.diff.baseline import Baseline
 from pytest_agenttrace.errors import MissingEvidence, UsageError, did_you_mean
 from pytest_agenttrace.expect import explain
 from pytest_agenttrace.expect.call_pattern import CallPattern
 from pytest_agenttrace.expect.differences import differences
-from pytest_agenttrace.trace.drawing import printable
+from pytest_agenttrace.trace.drawing import printable, show_call
 from pytest_agenttrace.trace.evidence import known
 from pytest_agenttrace.trace.model import Trace
 from pytest_agenttrace.trace.nodes import ToolCall
+
+_WIDTH = 120  # The rows show what differs, which may be the last argument.
 
 
 def check_unchanged(
@@ -49,14 +51,19 @@ def check_unchanged(
     known(absent)
     arguments = Arguments(args, ignored)
     changes = [
-        (_surplus(run, trace, arguments), _surplus(trace, run, arguments)) for run in approved
+        (_surplus(run, trace, arguments), _surplus(trace, run, arguments), run) for run in approved
     ]
-    lost, gained = min(changes, key=lambda change: len(change[0]) + len(change[1]))
+    lost, gained, closest = min(changes, key=lambda change: len(change[0]) + len(change[1]))
     which = "the baseline" if len(approved) == 1 else f"the closest of {len(approved)} baselines"
+    if lost or gained:
+        headline = _headline(lost, gained, which, arguments)
+    else:
+        moves = _moves(compare(closest, trace, args=args, ignore=ignored))
+        headline = f"expected the calls of {which}, but {moves}"
     raise AssertionError(
-        _headline(lost, gained, which, arguments)
-        + explain.rows((f"\n  - {explain.brief(call)}" for call in lost), len(lost))
-        + explain.rows((f"\n  + {explain.brief(call)}" for call in gained), len(gained))
+        headline
+        + explain.rows((f"\n  - {show_call(call, _WIDTH)}" for call in lost), len(lost))
+        + explain.rows((f"\n  + {show_call(call, _WIDTH)}" for call in gained), len(gained))
         + "\nIf the change is right, approve it with --agenttrace-update."
     )
 
@@ -95,6 +102,12 @@ def _surplus(trace: Trace, other: Trace, arguments: Arguments) -> list[ToolCall]
     return surplus
 
 
+def _moves(diff: TraceDiff) -> str:
+    moved = (row for row in diff.rows if row.call and row.moved_from)
+    first = next((printable(f"{row.text} moved from {row.moved_from}") for row in moved), None)
+    return first or "their order, rounds or agents differ"
+
+
 def _headline(
     lost: list[ToolCall], gained: list[ToolCall], which: str, arguments: Arguments
 ) -> str:
@@ -104,8 +117,6 @@ def _headline(
         more = ", …" * (len(counts) > explain.MOST_LISTED)
         changes = ", ".join(counts[: explain.MOST_LISTED]) + more
         return f"expected the calls of {which}, but got {changes}"
-    if not gained:
-        return f"expected the calls of {which}, but their order, rounds or agents differ"
     new = gained[0]
     before, after = arguments.of(next(c for c in lost if c.name == new.name)), arguments.of(new)
     expected, actual = "the arguments", "has others"

@@ -31,7 +31,7 @@ def test_order_counts_between_rounds_but_not_within_one(path):
     approve(path, trace_of(["a", "b"], "c"))
     rerun(path, ["b", "a"], "c").assert_unchanged()
     assert first_line(rerun(path, "c", ["a", "b"]).assert_unchanged) == (
-        "expected the calls of the baseline, but their order, rounds or agents differ"
+        "expected the calls of the baseline, but c moved from round 2"
     )
 
 
