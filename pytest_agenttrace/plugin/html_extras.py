@@ -44,9 +44,16 @@ class Panels:
             return
         from pytest_html.extras import html
 
+        from pytest_agenttrace.trace.drawing import printable
+
         self._traced.add(report.nodeid)
-        text = f'<script type="text/html">{_panel(report, result)}</script>'
-        extra = html(f"<agenttrace-panel>{text}</agenttrace-panel>")
+        try:
+            panel = _panel(report, result)
+        except Exception as error:  # Raised from this hook, it would end the whole pytest run.
+            panel = escape(printable(f"pytest-agenttrace cannot draw this test: {error!r}"))
+        extra = html(
+            f'<agenttrace-panel><script type="text/html">{panel}</script></agenttrace-panel>'
+        )
         report.__dict__["extras"] = [*getattr(report, "extras", ()), extra]
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 from markupsafe import Markup
 
 from pytest_agenttrace.diff.align import TraceDiff
 from pytest_agenttrace.errors import FileError
 from pytest_agenttrace.history.trials import Trials
-from pytest_agenttrace.judge.verdict import Verdict
+from pytest_agenttrace.judge.verdict import Verdict, Vote
 from pytest_agenttrace.report.failure import diff_notes
 from pytest_agenttrace.report.html.rendering import render
 from pytest_agenttrace.report.html.sides import side_by_side
@@ -37,18 +36,21 @@ def panel(
     traces: Sequence[Shown], extras: Mapping[str, Any], *, before: str, folded: bool = False
 ) -> Markup:
     """`before` heads the diff's left column. With `folded`, a tree under a diff starts closed."""
-    try:
-        verdicts = msgspec.convert(extras.get("verdicts", ()), list[Verdict])
-    except msgspec.ValidationError as error:
-        raise FileError(f"The stored verdicts of a test are damaged: {error}.") from None
     return render(
         "panel.html",
         traces=[_parts(shown) for shown in traces],
-        verdicts=verdicts,
+        verdicts=[_verdict(stored) for stored in extras.get("verdicts", ())],
         trials=Trials.from_json(extras["trials"]) if "trials" in extras else None,
         before=before,
         folded=folded,
     )
+
+
+def _verdict(stored: Any) -> Verdict:
+    try:
+        return Verdict(**stored | {"votes": tuple(Vote(**vote) for vote in stored["votes"])})
+    except (KeyError, TypeError) as error:
+        raise FileError(f"The stored verdicts of a test are damaged: {error}.") from None
 
 
 def _parts(shown: Shown) -> dict[str, Any]:
