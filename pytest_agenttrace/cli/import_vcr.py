@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pytest_agenttrace import redaction
 from pytest_agenttrace.cli.project import find_project
 from pytest_agenttrace.errors import FileError, UsageError
+from pytest_agenttrace.replay.names import IMPORTED
 
 if TYPE_CHECKING:
     from pytest_agenttrace.replay.cassette import Cassette
@@ -61,7 +62,7 @@ def _test_of(source: Path, root: Path) -> tuple[str, str]:
     if module.is_file() and module.is_relative_to(root):
         return module.relative_to(root).as_posix(), source.stem
     place = folder.relative_to(root) if folder.is_relative_to(root) else Path(folder.name)
-    return Path("imported", place).as_posix(), source.stem
+    return Path(IMPORTED, place).as_posix(), source.stem
 
 
 def _convert(source: Path, cassette: "Cassette", *, force: bool) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 import pytest
 
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.plugin.attempt import name_in_file
+from pytest_agenttrace.plugin.attempt import asks_for_trace, name_in_file
 from pytest_agenttrace.plugin.results import RESULTS
 from pytest_agenttrace.plugin.suite import Suite
 from pytest_agenttrace.replay.cassette import Cassette
+from pytest_agenttrace.replay.names import IMPORTED
 
 _NARROWING_OPTIONS = {"lf": "--last-failed", "ignore": "--ignore", "ignore_glob": "--ignore-glob"}
 # No collection shows whether these are still in use.
@@ -23,6 +24,7 @@ class Collected:
     """Test names by file, deselected ones too. A skipped file may hold tests that we cannot see."""
 
     tests: dict[str, list[str]] = field(default_factory=dict)
+    traced: dict[str, list[str]] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
     failed: bool = False
 
@@ -35,6 +37,8 @@ class Prune:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         file = self._suite.file_name(item.path)
         self._collected.tests.setdefault(file, []).append(name_in_file(item))
+        if asks_for_trace(item):
+            self._collected.traced.setdefault(file, []).append(name_in_file(item))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._collected.failed |= report.failed
@@ -97,20 +101,37 @@ class Prune:
         awaited = {cassette.name for cassette in owned if not cassette.path.exists()}
         results = self._suite.config.stash[RESULTS].by_test.values()
         lent = {path for result in results for run in result.runs for path in run.lenders}
+        unsettled = self._files_with_a_test_yet_to_record()
         return [
             cassette
             for cassette in store.cassettes()
             if cassette not in owned
             and cassette.name not in awaited
+            and cassette.test_file not in unsettled
             and str(cassette.path) not in lent
             and self._is_gone(cassette)
         ]
 
+    def _files_with_a_test_yet_to_record(self) -> set[str]:
+        """Such a test may be a renamed one, whose recording only a passing run can find."""
+        results = self._suite.config.stash[RESULTS].by_test.values()
+        passed = (result for result in results if result.outcome in ("passed", "xfailed"))
+        settled = {(run.file, run.name) for result in passed for run in result.runs}
+        return {
+            file
+            for file, names in self._collected.traced.items()
+            for name in names
+            if (file, name) not in settled
+            and not self._suite.store.cassette(file, name).path.exists()
+        }
+
     def _is_gone(self, cassette: Cassette) -> bool:
         file = cassette.test_file
         source = (self._suite.config.rootpath / file).resolve()
-        # A cassette that a marker names belongs to no one file.
-        if not file or not any(source.is_relative_to(folder) for folder in self._folders()):
+        # A cassette that a marker names belongs to no one file, and an imported one's is unknown.
+        if not file or file.startswith((f"{IMPORTED}/", f"{IMPORTED}.py")):
+            return False
+        if not any(source.is_relative_to(folder) for folder in self._folders()):
             return False
         seen_whole = file in self._collected.tests and file not in self._collected.skipped
         return not source.exists() or (seen_whole and not cassette.name.startswith(_UNCOLLECTED))

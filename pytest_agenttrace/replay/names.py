@@ -6,6 +6,8 @@ from pytest_agenttrace.replay.values import digest
 
 CASSETTE_SUFFIX = ".json"
 BASELINE_SUFFIX = ".trace.json"
+# Holds converted cassettes whose test is not known.
+IMPORTED = "imported"
 
 _LONGEST = 80
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.,=+\[\]-]+")

@@ -69,3 +69,18 @@ def test_a_moved_test_that_did_not_run_keeps_its_old_files(outdated):
     outdated.run(PRUNE, "--collect-only")
     assert "test_c/test_c" in recorded_tests(outdated)
     assert "test_a/test_old" not in recorded_tests(outdated)
+
+
+def test_a_renamed_test_that_did_not_run_keeps_its_recording(outdated, model):
+    outdated.write(test_a=asking("one", "two", "three", "old").replace("test_old", "test_new"))
+    outdated.run(PRUNE, "-k", "not new").stdout.fnmatch_lines(["Pruned 2 files", "*test_c.json"])
+    outdated.run(PRUNE).stdout.fnmatch_lines(["Pruned 2 files", "*test_old.json"])
+    assert len(model.requests) == 6
+
+
+def test_an_imported_cassette_waits_for_its_test(outdated):
+    outdated.write(
+        {"cassettes/imported/old/c.json": outdated.stored()["test_c/test_c.json"].decode()}
+    )
+    outdated.run(PRUNE, "--collect-only").stdout.fnmatch_lines(["Pruned 4 files"])
+    assert "imported/old/c" in recorded_tests(outdated)
