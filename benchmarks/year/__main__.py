@@ -32,7 +32,9 @@ class Week:
 
     @property
     def named_by_gate(self) -> bool:
-        return self.held and bool(re.search(rf"\b{self.deploy.culprit}\b", self.gate_said))
+        """In an error's first line or on a marked line. An unchanged line does not count."""
+        naming = rf"^ +(\w+Error: .*\b|[-+~>] +){self.deploy.culprit}\b"
+        return self.held and bool(re.search(naming, self.gate_said, re.M))
 
     @property
     def marked_in_diff(self) -> bool:

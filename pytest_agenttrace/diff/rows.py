@@ -47,7 +47,7 @@ def _row(depth: int, old: Entry | None, new: Entry, keys: Keys, *, moved: bool) 
     origin = None
     if moved or (new.call and old.turn != new.turn):
         status, origin = "moved", _origin(old, new)
-    return Row(new.kind, depth, new.text, new.call, new.round, status, changes, origin)
+    return Row(new.kind, depth, new.text, new.call, new.round, status, changes, origin, old.round)
 
 
 def _changes(old: Entry, new: Entry, keys: Keys) -> dict[Fact, tuple[Any, Any]]:

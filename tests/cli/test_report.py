@@ -58,8 +58,8 @@ def test_tests_that_changed_alike_are_one_group_and_each_is_named(ran, report):
     assert "201 failed 1 passed 201 changed" in text
     assert re.search(
         r"passed → failed search \(limit int → str\) 200 tests .* "
-        r"still passed search removed · list added 1 test .* "
-        r"Other failures still failed AssertionError: wrong 1 test test_old",
+        r"passed in both search removed · list added 1 test .* "
+        r"Other failures failed in both AssertionError: wrong 1 test test_old",
         text,
     )
     assert [name for name in names if name not in text] == []

@@ -23,7 +23,8 @@ from pytest_agenttrace.trace.drawing.rows import Row
 from pytest_agenttrace.trace.drawing.tree import MARKS, Line, draw_lines
 from pytest_agenttrace.trace.evidence import or_else
 
-_NOTE_WIDTH = 110
+_CHANGED_WIDTH = 600
+_NOTE_WIDTH = 64  # About what a column holds, so that underlines stay under their words.
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,19 +84,19 @@ def _sides(part: Fold | Gap) -> Sides:
         notes.append(Line(failure_text(error), "error"))
     if row.moved_from:
         notes.append(Line(f"moved from {row.moved_from}", "moved"))
-    if row.status == "added" or (row.status == "moved" and row.kind != "round" and not row.changes):
+    if row.status == "added" or (row.status == "moved" and not row.changes):
         return Sides(None, cell, notes)
     if row.kind == "round":
-        # Rounds go by their new numbers, which may not be the ones that they had.
-        return Sides(replace(cell, pieces=["round"], tone="same"), cell, notes)
+        former = line_text([replace(one, round=one.former_round) for one in part])
+        return Sides(replace(cell, pieces=[former]), cell, notes)
     if "args" not in row.changes and "text" not in row.changes:
-        tone = "changed" if row.changes and row.status == "same" else row.status
-        return Sides(replace(cell, tone="same"), replace(cell, tone=tone), notes)
-    old, new = _marked(line_text([_as_it_was(row)]), line_text([row]))
-    if old == new:  # The difference lies in a part that is cut off.
+        return Sides(cell, replace(cell, tone="changed") if row.changes else cell, notes)
+    texts = [line_text([one], _CHANGED_WIDTH) for one in (_as_it_was(row), row)]
+    if any("…" in text for text in texts):  # The difference may lie in a part that is cut off.
         notes.insert(0, Line(summary, "changed"))
     elif row.call is None:
         notes = []
+    old, new = _marked(*texts)
     return Sides(replace(cell, pieces=old), replace(cell, pieces=new), notes)
 
 

@@ -27,6 +27,7 @@ class Row:
     status: Status = "same"
     changes: Mapping[Fact, tuple[Any, Any]] = field(default_factory=dict)
     moved_from: str | None = None
+    former_round: int | None = None
 
 
 def plain_rows(run: Entry) -> list[Row]:

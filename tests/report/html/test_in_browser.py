@@ -123,7 +123,7 @@ def test_the_report_has_changes_then_coverage_then_trends_and_fits_a_phone(visit
 
     assert page.locator("h2").all_inner_texts() == ["Changed behaviour", "Coverage", "Trends"]
     badges = page.locator("#changes > .group > summary .badge")
-    assert badges.all_inner_texts() == ["passed → failed", "still passed"]
+    assert badges.all_inner_texts() == ["passed → failed", "passed in both"]
     assert f"on branch:{MARKUP}" in page.title()
     dots = page.locator(".plot", has_text="Failed tests").locator("circle").all()
     assert [dot.text_content()[11:] for dot in dots] == ["aaaaaaa: 0", "bbbbbbb: 1"]

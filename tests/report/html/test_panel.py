@@ -57,6 +57,10 @@ def test_a_lost_call_stands_opposite_the_loop_that_took_its_place():
     ]
 
 
+def test_each_side_numbers_its_own_rounds():
+    assert ("round 1", "round 2") in columns(trace_of("get"), trace_of("list", "get"))
+
+
 def test_a_change_deep_in_a_long_value_is_still_shown():
     before, after = (trace_of(did("save", text="word " * 500 + end)) for end in ("old", "new"))
 
