@@ -76,7 +76,10 @@ def _form(number, agent, chance):
         sent = int((900 + 40 * (number % 50) + 80 * turn) * agent.tokens)
         steps.append(
             {
-                **{"depth": 0, "kind": "round", "round": turn, "model": agent.model},
+                "depth": 0,
+                "kind": "round",
+                "round": turn,
+                "model": agent.model,
                 **({"user": question} if turn == 1 else {}),
                 "says": "" if call else answer,
                 "usage": [sent, chance.randrange(20, 60), 0],

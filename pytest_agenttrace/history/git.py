@@ -25,9 +25,14 @@ class Checkout:
     dirty: bool
 
 
-def checkout(folder: Path) -> Checkout:
-    """CI often checks out no branch, or copies the code without git. Its variables fill in."""
-    lines = _git(folder, "status", "--porcelain=v2", "--branch", "-uno", "--no-ahead-behind")
+def checkout(folder: Path, ignoring: Path | None = None) -> Checkout:
+    """CI often checks out no branch, or copies the code without git. Its variables fill in.
+
+    Edits under `ignoring`, which is absolute or relative to `folder`, do not count.
+    """
+    status = "status", "--porcelain=v2", "--branch", "-uno", "--no-ahead-behind"
+    lines = _git(folder, *status, "--", ":/", f":(exclude,literal){ignoring}") if ignoring else []
+    lines = lines or _git(folder, *status)  # git refuses a path outside the repository.
     facts = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# branch."))
     named = {key: value for key, value in facts.items() if value not in ("(initial)", "(detached)")}
     return Checkout(

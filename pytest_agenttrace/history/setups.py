@@ -1,11 +1,13 @@
 """What a run file keeps of a trace's model calls, beyond the trace's own stored form."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any
 
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.model import Trace
+from pytest_agenttrace.trace.records import ModelRecord, Record
 
 # The parameters that change what a model says. The rest, such as `user`, differ by the request.
 _SAMPLING = (
@@ -40,16 +42,26 @@ def setups_of(trace: Trace, settings: Settings) -> list[list[Any]]:
     return list(setups.values())
 
 
-def paid_calls(trace: Trace, settings: Settings) -> list[list[Any] | None]:
-    """The fields of a `PaidCall` for each call that reached a provider, or None if it refused."""
-    paid: list[list[Any] | None] = []
+def paid_calls(trace: Trace, settings: Settings) -> list[list[Any]]:
+    """The fields of a `PaidCall` for each call that a provider took."""
+    paid: list[list[Any]] = []
     for call in trace.seen_model_calls:
         offline = any(fnmatchcase(call.model or "", name) for name in settings.offline_models)
-        if call.replayed or offline:
+        if call.replayed or offline or _is_refusal(call.error):
             continue
         usage = call.maybe_usage
         if isinstance(usage, Missing):
-            paid.append(None if (call.error or "").startswith("HTTP ") else [call.model])
+            paid.append([call.model])
         else:
             paid.append([call.model, usage.input_tokens, usage.output_tokens, usage.cached_tokens])
     return paid
+
+
+def refusals(records: Iterable[Record]) -> int:
+    """Requests that met an HTTP error, which is not charged for. A trace hides those retried."""
+    sent = (r for r in records if isinstance(r, ModelRecord) and r.from_wire and not r.replayed)
+    return sum(_is_refusal(record.failure) for record in sent)
+
+
+def _is_refusal(error: str | None) -> bool:
+    return error is not None and error.startswith("HTTP ")

@@ -18,6 +18,7 @@ from pytest_agenttrace.plugin.suite import SUITE, Suite
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from pytest_agenttrace.history.git import Checkout
     from pytest_agenttrace.history.run import Run, RunInfo
 
 _RUNS_NO_TEST = ("collectonly", "showfixtures", "show_fixtures_per_test", "cacheshow")
@@ -68,7 +69,13 @@ class History:
     def _info(self) -> RunInfo:
         from pytest_agenttrace.plugin.history_run import describe
 
-        return describe(self._suite, self._started)
+        return describe(self._suite, self._started, self._code)
+
+    @cached_property
+    def _code(self) -> Checkout:
+        from pytest_agenttrace.history.git import checkout
+
+        return checkout(self._suite.config.rootpath)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
@@ -77,6 +84,8 @@ class History:
             from pytest_agenttrace.history.run import Run
 
             self._unfinished = self._write(Run(self._info, tests=[]))
+        elif self.wanted and (session.config.rootpath / self._suite.settings.cassettes).is_dir():
+            _ = self._code  # Asked now, as the run may rewrite a tracked cassette.
 
     def pytest_unconfigure(self) -> None:
         """Only here is the exit status final."""

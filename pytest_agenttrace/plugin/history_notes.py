@@ -59,7 +59,7 @@ class Notes:
         attempt = item.stash.get(ATTEMPT, None)
         if call.when != "teardown" or attempt is None or not attempt.runs:
             return
-        from pytest_agenttrace.history.setups import paid_calls, setups_of
+        from pytest_agenttrace.history.setups import paid_calls, refusals, setups_of
 
         self.unmetered_calls += attempt.counts["sent"]
         setups = attempt.extras["setups"] = {}
@@ -70,10 +70,11 @@ class Notes:
                 continue
             setups[run.name] = setups_of(trace, self._suite.settings)
             sent = run.player.counts.sent
+            sent -= refusals(run.recorder.records()) if sent else 0
             paid = [] if run.mode == "replay" else paid_calls(trace, self._suite.settings)
             sent_before, paid_before = self._metered.get(run, (0, 0))
             self._metered[run] = sent, len(paid)
-            self.paid_calls += filter(None, paid[paid_before:])
+            self.paid_calls += paid[paid_before:]
             self.unmetered_calls += max(sent - sent_before - len(paid[paid_before:]), 0)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 
 from pytest_agenttrace import redaction
-from pytest_agenttrace.history.git import checkout
+from pytest_agenttrace.history.git import Checkout
 from pytest_agenttrace.history.run import PaidCall, Run, RunInfo, Setup, StoredTest, StoredTrace
 from pytest_agenttrace.history.run_file import fingerprint
 from pytest_agenttrace.plugin.history_notes import Notes, shard_of
@@ -34,11 +34,10 @@ _FILTERS = {
 }
 
 
-def describe(suite: Suite, started: float) -> RunInfo:
+def describe(suite: Suite, started: float, code: Checkout) -> RunInfo:
     config = suite.config
     _ = suite.store  # Opening it gives redaction the project's patterns.
     clean = _Cleaner(config.rootpath)
-    code = checkout(config.rootpath)
     chosen = {flag: config.getoption(name, None) for name, flag in _FILTERS.items()}
     return RunInfo(
         suite.run_id,

@@ -10,8 +10,8 @@ from itertools import accumulate, pairwise
 from statistics import fmean, median
 
 FEWEST_RUNS = 3
-_FEWEST_JUMPY_RUNS = 3  # On each side of a step.
-_MOST_BAD_NIGHTS = 5
+_BAD_NIGHT = 4  # Times the usual difference between one run and the next.
+_SHORTEST_PART = 6
 _NEAR = 0.25  # A level within this share of a step from one end of it counts as that end.
 
 
@@ -27,7 +27,7 @@ class Step:
 
 def steps_in(scores: Sequence[float], chance: float, *, falls_too: bool, jumpy: bool) -> list[Step]:
     """The rise, and the fall, that led to the present level. `chance` is for any one split."""
-    edges = [0, *_splits(list(enumerate(scores)), chance, jumpy), len(scores)]
+    edges = [0, *_splits(scores, chance, jumpy), len(scores)]
     stretches = [range(*pair) for pair in pairwise(edges)]
     centre = median if jumpy else fmean
     levels = [centre(scores[stretch.start : stretch.stop]) for stretch in stretches]
@@ -49,30 +49,40 @@ def _step(stretches: list[range], levels: list[float], rose: bool) -> Step | Non
     return Step(stretches[former], stretches[low[-1] + 1].start, stretches[-1].start, rose)
 
 
-def _splits(series: list[tuple[int, float]], chance: float, jumpy: bool) -> list[int]:
+def _without_bad_nights(scores: Sequence[float]) -> list[tuple[int, float]]:
+    """A Hampel filter: drops each run that stands far above the median of the five around it."""
+    wobble = median([abs(one - other) for one, other in pairwise(scores)] or [0])
+    kept = []
+    for n, score in enumerate(scores):
+        start = max(min(n - 2, len(scores) - 5), 0)
+        if score - median(scores[start : start + 5]) <= _BAD_NIGHT * wobble:
+            kept.append((n, score))
+    return kept
+
+
+def _splits(scores: Sequence[float], chance: float, jumpy: bool) -> list[int]:
     """Binary segmentation: split at the best place, while that is significant."""
-    found, waiting = [], [series]
+    found, waiting = [], [_without_bad_nights(scores) if jumpy else list(enumerate(scores))]
     while waiting:
         points = waiting.pop()
-        for _ in range(_MOST_BAD_NIGHTS):
-            scores = [score for _, score in points]
-            split, tail = _best_split(scores, *((_FEWEST_JUMPY_RUNS,) * 2 if jumpy else (2, 1)))
-            if tail > chance:
-                break
-            if not jumpy or _moves_the_median(scores[:split], scores[split:]):
-                found.append(points[split][0])
-                waiting += [points[:split], points[split:]]
-                break
-            middle = median(scores)
-            points.remove(max(points, key=lambda point: abs(point[1] - middle)))
+        if split := _split([score for _, score in points], chance, jumpy):
+            found.append(points[split][0])
+            waiting += [points[:split], points[split:]]
     return sorted(found)
 
 
-def _moves_the_median(before: Sequence[float], after: Sequence[float]) -> bool:
-    """Most runs after the split, the first and last among them, must be at the new level."""
-    old, new = median(before), median(after)
-    is_whole = (new - old) / (fmean(after) - fmean(before)) > 0.5
-    return is_whole and all(abs(s - new) < abs(s - old) for s in (after[0], median(after[-3:])))
+def _split(scores: Sequence[float], chance: float, jumpy: bool) -> int | None:
+    """An old step can hide a new one, so the last half, quarter and so on are tried too.
+
+    They hold as many splits again as the whole, so each split gets half the chance.
+    """
+    length = len(scores)
+    while True:
+        split, tail = _best_split(scores[-length:], *((3, 3) if jumpy else (2, 1)))
+        if tail <= chance / 2:
+            return len(scores) - length + split
+        if (length := length // 2) < _SHORTEST_PART:
+            return None
 
 
 def _best_split(
