@@ -1,6 +1,7 @@
 """Each question's tool calls and answer, checked with no judge."""
 
 import re
+from itertools import cycle
 
 import pytest
 
@@ -21,10 +22,14 @@ KNOWN_FAILURES = {
     "lts-years-left": 'never looks up the date, and answers "in 2031 years"',
 }
 
+# For --optimize-prompt. The questions are listed by kind, so each split gets some of each.
+SPLITS = cycle(["train", "validation", "test"])
+
 
 def case(question):
     reason = KNOWN_FAILURES.get(question.id) if prompt_file() == PROMPT else None
     marks = [known_failure(reason)] if reason else []
+    marks.append(pytest.mark.agenttrace(split=next(SPLITS)))
     return pytest.param(question, id=f"{question.kind}-{question.id}", marks=marks)
 
 

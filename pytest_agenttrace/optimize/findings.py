@@ -15,7 +15,7 @@ from pytest_agenttrace.trace.form import to_baseline_json
 def result_of(search: Search, model: str | None) -> Result:
     arena = search.arena
     before, after = arena.original.rollouts, arena.best.rollouts
-    tests = [test for split in vars(arena.splits).values() for test in split]
+    tests = [test for split in vars(arena.splits).values() for test in sorted(split)]
     both = [test for test in tests if test in before and test in after]
     stop = search.stopped
     return Result(
@@ -35,7 +35,7 @@ def result_of(search: Search, model: str | None) -> Result:
         ],
         broken=[test for test in both if before[test].passed and not after[test].passed],
         hopeless=[
-            test for test in arena.splits.train + arena.splits.validation if _is_stuck(arena, test)
+            test for test in tests if test not in arena.splits.test and _is_stuck(arena, test)
         ],
         warnings=_warnings(arena),
     )

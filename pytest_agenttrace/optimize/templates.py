@@ -4,21 +4,25 @@ import re
 from functools import cached_property
 
 _NAME = r"[A-Za-z_]\w*"
-# The first syntax that a text uses is taken as its own: (placeholder, escaped characters).
+_FORMAT = rf"\{{(?:{_NAME}(?:\.\w+|\[\w+\])*|\d+)(?:![rsa])?(?::[^{{}}\s\"']*)?\}}"
+_JINJA = rf"\{{\{{[-~]?\s*[#/]?{_NAME}[^{{}}]*\}}\}}|\{{%[^{{}}]*%\}}"
+_DOLLAR = rf"\$\{{{_NAME}\}}|\${_NAME}"
+_PERCENT = rf"%\({_NAME}\)[sdrf]"
+# What gives a syntax away, its placeholders, and the characters that it doubles. The first wins.
 _SYNTAXES = (
-    (rf"\{{\{{[-~]?\s*[#/]?{_NAME}[^{{}}]*\}}\}}|\{{%[^{{}}]*%\}}", ""),
-    (rf"\$\{{{_NAME}\}}", "$"),
-    (rf"\{{(?:{_NAME}(?:\.\w+|\[\w+\])*|\d*)(?:![rsa])?(?::[^{{}}\s\"']*)?\}}(?<!\{{\}})", "{}"),
-    (rf"%\({_NAME}\)[sdrf]", "%"),
-    (rf"(?<![\w$])\${_NAME}", "$"),
+    (r"\{%.*%\}", _JINJA, ""),
+    (rf"(?<![{{$]){_FORMAT}", _FORMAT, "{}"),
+    (_JINJA, _JINJA, ""),
+    (_PERCENT, _PERCENT, "%"),
+    (_DOLLAR, _DOLLAR, "$"),
+    ("", "(?!)", ""),
 )
-_ANY_PLACEHOLDER = re.compile("|".join(pattern for pattern, _ in _SYNTAXES))
 
 
 class Template:
     def __init__(self, text: str) -> None:
         self.text = text.strip()
-        self._specials = next((s for found, s in _SYNTAXES if re.search(found, text)), "")
+        _, self._pattern, self._specials = next(s for s in _SYNTAXES if re.search(s[0], text))
         self._literals, self.placeholders = self._parts(self.text)
 
     def escape(self, text: str) -> str:
@@ -32,8 +36,7 @@ class Template:
         theirs = self._parts(rewrite)[1]
         if lost := [name for name in self.placeholders if name not in theirs]:
             return f"it drops the placeholder {lost[0]}"
-        new = [name for name in theirs if name not in self.placeholders]
-        if self.placeholders and new:
+        if new := [name for name in theirs if name not in self.placeholders]:
             return f"it adds the placeholder {new[0]}"
         if _statements(theirs) != _statements(self.placeholders):
             return "it reorders the template's statements"
@@ -87,7 +90,7 @@ class Template:
         """The fixed texts, and the placeholders between them."""
         escapes = "".join(f"{re.escape(character * 2)}|" for character in self._specials)
         literals, names, position = [], [], 0
-        for found in re.finditer(f"{escapes}(?P<name>{_ANY_PLACEHOLDER.pattern})", text):
+        for found in re.finditer(f"{escapes}(?P<name>{self._pattern})", text):
             if found["name"]:
                 literals.append(text[position : found.start()])
                 names.append(found["name"])

@@ -26,6 +26,7 @@ class RolloutPlayer(Player):
         self, stage: Stage, cassette: Cassette, mode: Mode, observer: Observer, limit: int
     ) -> None:
         self._stage = stage
+        self._unfinished: set[Call] = set()
         self._unhinted = _Unhinted(observer)
         super().__init__(
             cassette,
@@ -39,8 +40,13 @@ class RolloutPlayer(Player):
 
     @property
     def lacks_a_reply(self) -> bool:
-        """A request met an outage or a rate limit, and no later try of it got through."""
-        return not self._repeats.answered
+        """A request met an outage or a rate limit, and no later try of it got through.
+
+        A client may raise on the status without reading the reply, which leaves it unfinished.
+        """
+        answered = {self._keys.of(call.request) for call in self._calls if call.exchange}
+        abandoned = {self._keys.of(call.request) for call in self._unfinished} - answered
+        return bool(abandoned) or not self._repeats.answered
 
     def begin(
         self,
@@ -62,10 +68,12 @@ class RolloutPlayer(Player):
                 self._unhinted.request = None
         if isinstance(call, Call):
             call.replacement = changed
+            self._unfinished.add(call)
         return call
 
     def finish(self, call: Call, reply: Reply, broken: str | None = None) -> None:
         __tracebackhide__ = True
+        self._unfinished.discard(call)
         try:
             super().finish(call, reply, broken)
         finally:
