@@ -1,0 +1,1 @@
+"""The reasons to hold a deploy. Whatever the run files leave in doubt is one."""
