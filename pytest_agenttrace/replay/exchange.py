@@ -12,6 +12,7 @@ from pytest_agenttrace.wire.api import Api
 from pytest_agenttrace.wire.routes import Route, api_named
 
 PLAIN_HTTP = "http"
+JUDGE = "judge"
 
 
 @functools.lru_cache(maxsize=64)

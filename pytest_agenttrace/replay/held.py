@@ -5,7 +5,6 @@ Each is appended to a journal as it arrives, so it outlives a failure, Ctrl-C or
 
 import contextlib
 import os
-import shutil
 import time
 from pathlib import Path
 
@@ -54,7 +53,10 @@ class Held:
             raise FileError(f"{path} cannot be written: {error.strerror}.") from error
 
     def clear(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        # The folder stays, since another run of the test may be about to write in it.
+        with contextlib.suppress(OSError):
+            for journal in list(self._folder.iterdir()):
+                journal.unlink(missing_ok=True)
 
     def _version(self) -> str:
         return digest(self._committed.replace(b"\r\n", b"\n"))[:12]

@@ -22,10 +22,6 @@ T = TypeVar("T")
 _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def request_key(api: Api, endpoint: str, body: Json, settings: Settings) -> str:
-    return Keyer(settings).key(api, endpoint, body)
-
-
 class Keyer:
     """Keys one test's requests, reading each message once however many requests repeat it.
 

@@ -10,13 +10,14 @@ from pathlib import Path
 
 from pytest_agenttrace import files
 from pytest_agenttrace.replay.cassette import Cassette
-from pytest_agenttrace.replay.exchange import Exchange, Request, model_api
+from pytest_agenttrace.replay.exchange import JUDGE, Exchange, Request, model_api
 from pytest_agenttrace.replay.format.reader import read_cassette
 from pytest_agenttrace.replay.held import Held
 from pytest_agenttrace.replay.matching import Keys, Playlist
 from pytest_agenttrace.replay.miss import RequestMiss
 from pytest_agenttrace.settings import Mode
 from pytest_agenttrace.trace.messages import ModelRequest
+from pytest_agenttrace.wire.values import without
 
 # We write `format` first.
 _SORTED = re.compile(rb'\s*\{\s*"exchanges"')
@@ -166,4 +167,9 @@ def _described(request: Request) -> ModelRequest:
         return sent
     if api := model_api(request.target.api):
         return api.read_request(request.target.endpoint, request.body())
+    if request.target.api == JUDGE:
+        # Both texts are long, and a system prompt is compared line by line.
+        texts = (str(request.fields.get(name, "")) for name in ("system", "prompt"))
+        rest = without(request.fields, "system", "prompt", "model")
+        return ModelRequest(request.fields.get("model"), "\n\n".join(texts), parameters=rest)
     return ModelRequest(parameters={"endpoint": request.target.endpoint} | request.body())

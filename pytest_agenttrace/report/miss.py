@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pytest_agenttrace.diff.sent import Recording
 from pytest_agenttrace.diff.setups import Difference, heeded
 from pytest_agenttrace.diff.values import Change, changes_between
 from pytest_agenttrace.redaction import redact, redact_json
+from pytest_agenttrace.replay.exchange import JUDGE, PLAIN_HTTP
 from pytest_agenttrace.replay.miss import RequestMiss
 from pytest_agenttrace.report.colour import paint
 from pytest_agenttrace.report.remedies import RECORD, remedy_for
@@ -20,6 +21,7 @@ from pytest_agenttrace.trace.json_text import json_text
 from pytest_agenttrace.trace.messages import ModelRequest
 
 _TITLE = "Difference from the nearest recorded request"
+_NO_VERDICT = "the judge has no verdict for this run and rubric"
 _SORTED = (
     "A formatter has sorted this cassette's keys, whose order counts in a request. "
     "Restore the file, and keep formatters out of the cassettes folder."
@@ -40,11 +42,14 @@ def explain_miss(
     miss: RequestMiss, *, width: int = 80, colour: bool = False, settings: Settings | None = None
 ) -> MissExplanation:
     width = max(width, NARROWEST)
+    if miss.api == JUDGE:
+        return _explain_verdict(miss, width, colour)
     plain = _plain_cause(miss)
     differences = [] if plain else _differences(miss, settings or Settings())
     if differences:
         reason, lines = differences[0].summary, difference_lines(_TITLE, differences, width)
-        remedy = remedy_for(differences[0], miss.key)
+        # The settings apply to a model's requests alone.
+        remedy = None if miss.api == PLAIN_HTTP else remedy_for(differences[0], miss.key)
     else:
         reason, remedy = plain or "the request goes on where the recording ends", None
         lines = paragraph(f"No recorded reply: {reason}.", width, "title")
@@ -56,6 +61,16 @@ def explain_miss(
     lines += paragraph(f"{'Otherwise, record' if remedy else 'Record'} it with:", width)
     lines.append(Line(f"  {RECORD}"))
     return MissExplanation(clip(printable(reason), 100), paint(lines, colour=colour))
+
+
+def _explain_verdict(miss: RequestMiss, width: int, colour: bool) -> MissExplanation:
+    """Offers no setting: overlooking a difference would replay a verdict on something else."""
+    lines = paragraph(f"No recorded reply: {_NO_VERDICT}.", width, "title")
+    if not _plain_cause(miss) and (differences := _differences(miss, Settings())):
+        renamed = [replace(d, subject="question") if d.part == "system" else d for d in differences]
+        lines += difference_lines("Difference from its nearest recorded question", renamed, width)
+    lines += [Line("Record it with:"), Line(f"  {RECORD} --agenttrace-judge=MODEL")]
+    return MissExplanation(_NO_VERDICT, paint(lines, colour=colour))
 
 
 def _plain_cause(miss: RequestMiss) -> str | None:

@@ -16,7 +16,7 @@ TEST = """
 
     def chat(text):
         body = {"model": "m", "messages": [{"role": "user", "content": text}]}
-        httpx2.post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json=body)
+        httpx2.post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json=body, timeout=90)
 
     def die(*args):
         os.kill(os.getpid(), getattr(signal, os.environ["SIGNAL"]))

@@ -19,7 +19,7 @@ import urllib3
 from pytest_agenttrace.errors import ReplayMiss, SideEffectBlocked
 from pytest_agenttrace.replay.player import Player
 from tests.replay.harness import Listener, body_of, chat, chat_url, post, user
-from tests.support.model_server import ask, raw, say
+from tests.support.model_server import ask, http_error, raw, say
 
 WHOLE = {"choices": [{"message": {"content": "hi"}, "finish_reason": "stop"}]}
 STREAMED = json.dumps(body_of(user("hi"), stream=True)).encode()
@@ -244,6 +244,17 @@ def test_a_player_can_send_another_body(tape, model, send, monkeypatch):
     with tape.run("live"):
         assert json.loads(read(send, chat_url(), STREAMED)) == WHOLE
     assert model.requests == [other]
+
+
+def test_an_error_that_the_agent_never_reads_reaches_the_trace(tape, model):
+    model.script(http_error(429), http_error(503))
+    with tape.run() as player:
+        with pytest.raises(urllib.error.HTTPError) as unread:
+            urllib.request.urlopen(chat_url(), STREAMED)
+        response = requests.post(chat_url(), STREAMED, stream=True)
+        errors = [record.reply.error[:8] for record in player.observer.records]
+    assert errors == ["HTTP 429", "HTTP 503"]
+    assert json.load(unread.value)["message"] == response.json()["message"]
 
 
 def test_threads_replay_in_any_order(tape, model):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from pytest_agenttrace.replay.keys import Keyer, request_key
+from pytest_agenttrace.replay.keys import Keyer
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.wire.routes import api_named
 from tests.support.talks import BUILDERS, SCHEMA, Talk, places
@@ -18,7 +18,7 @@ TODAY = (re.compile(r"\d{4}-\d\d-\d\d"),)
 
 
 def key_of(body, api="openai-chat", endpoint="/", **given):
-    return request_key(api_named(api), endpoint, body, Settings(**given))
+    return Keyer(Settings(**given)).key(api_named(api), endpoint, body)
 
 
 def same(api, one, other, **given):

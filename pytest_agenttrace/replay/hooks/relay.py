@@ -3,7 +3,7 @@
 import contextlib
 import io
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from pytest_agenttrace.replay.hooks.active import CLOSED_EARLY, Live
 
@@ -52,8 +52,13 @@ class _RelayFile(io.RawIOBase):
         self._relay.close()
 
 
-def as_file(relay: Relay) -> io.BufferedReader:
-    return io.BufferedReader(_RelayFile(relay))
+def as_file(relay: Relay, status: int) -> IO[bytes]:
+    file = io.BufferedReader(_RelayFile(relay))
+    if status < 400:
+        return file
+    # An agent may raise on an error and never read or close it.
+    with file:
+        return io.BytesIO(file.read())
 
 
 def body_bytes(body: Any) -> bytes:

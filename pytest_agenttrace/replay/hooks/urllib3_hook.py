@@ -51,7 +51,7 @@ def install(urllib3: Any) -> None:
         live.start(real.status, real.headers.items())
         relay = Relay(live, _as_it_arrives(real, _CHUNK, True), functools.partial(_close, real))
         return respond(
-            as_file(relay),
+            as_file(relay, real.status),
             live.headers,
             real.status,
             reason=real.reason,

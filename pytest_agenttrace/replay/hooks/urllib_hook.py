@@ -33,7 +33,8 @@ def install(urllib_request: Any) -> None:
             real = original(handler, http_class, req, **options)
         live.start(real.status, real.headers.items())
         relay = Relay(live, iter(real.read1, b""), real.close)
-        return _Response(as_file(relay), live.headers, req.full_url, real.status, real.reason)
+        file = as_file(relay, real.status)
+        return _Response(file, live.headers, req.full_url, real.status, real.reason)
 
     urllib_request.AbstractHTTPHandler.do_open = do_open
 
