@@ -221,6 +221,7 @@ def test_a_rubric_file_reads_the_same_however_it_was_saved(tmp_path):
     assert len(set(model.prompts)) == 1
     with pytest.raises(FileError, match=r"rubrik\.md"):
         judge.score(GROUNDED, "rubrik.md")
+    assert judge.score(GROUNDED, "5: as STYLE.md").subject == "5: as STYLE.md"
 
 
 @pytest.mark.parametrize(
