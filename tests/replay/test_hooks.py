@@ -16,7 +16,7 @@ import pytest
 import requests
 import urllib3
 
-from pytest_agenttrace.errors import ReplayMiss, SideEffectBlocked
+from pytest_agenttrace.errors import ReplayMiss, RunStopped, SideEffectBlocked
 from pytest_agenttrace.replay.player import Player
 from tests.replay.harness import Listener, body_of, chat, chat_url, post, user
 from tests.support.model_server import ask, http_error, raw, say
@@ -172,6 +172,22 @@ def test_a_compressed_reply_is_stored_decoded(tape, model, name):
     with tape.run():
         assert json.loads(read(STACKS[name], chat_url(), STREAMED)) == WHOLE
     assert tape.entries[0]["reply"]["json"] == WHOLE
+
+
+def test_a_compressed_request_is_matched_by_what_it_says(tape, model):
+    model.script(raw(WHOLE))
+    for mode, clock in (("auto", 1), ("replay", 2)):
+        with tape.run(mode) as player:
+            packed = gzip.compress(json.dumps(body_of(user("a"))).encode(), mtime=clock)
+            assert post(packed, headers={"content-encoding": "gzip"}).json() == WHOLE
+        assert player.observer.records[0].request.messages[0].text == "a"
+    assert len(model.requests) == 1
+
+
+def test_a_request_in_an_unknown_encoding_is_not_sent(tape, model):
+    with tape.run("replay"), pytest.raises(RunStopped, match="encoding 'zstd'"):
+        post(b"\x28\xb5\x2f\xfd", headers={"content-encoding": "zstd"})
+    assert model.requests == []
 
 
 def test_whole_replies_read_as_usual_in_urllib3_and_aiohttp(tape, model):

@@ -4,6 +4,7 @@ import contextlib
 import re
 import sys
 import time
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from pytest_agenttrace.wire.routes import Route, route
 MAX_REPLY_BYTES = 128 * 2**20
 CLOSED_EARLY = "The reply was closed before its end."
 _SECONDS_TO_FINISH = 60
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 # They describe the bytes on the wire, and the agent is handed decoded ones.
 _OF_THE_WIRE = frozenset({"content-encoding", "content-length", "transfer-encoding"})
 
@@ -36,12 +38,28 @@ class Claim:
         """None if the body shows that this is no model call after all."""
         __tracebackhide__ = True
         if not body.startswith(b"{"):
-            body = _without_boundary(body, _as_text(headers).get("content-type", ""))
+            named = _as_text(headers)
+            if "content-encoding" in named and model_api(self.route.api.name):
+                body = self._inflated(body, named["content-encoding"])
+            body = _without_boundary(body, named.get("content-type", ""))
         outcome = self.player.begin(Target.of(self.route), body, self._target_for)
         if not isinstance(outcome, Call):
             return outcome
         learn_credentials(self.url, _as_text(headers).items())
         return Live(self.player, outcome)
+
+    def _inflated(self, body: bytes, encoding: str) -> bytes:
+        """Left as it is, the request would pass for another service's and be sent in any mode."""
+        __tracebackhide__ = True
+        inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+        with contextlib.suppress(zlib.error):
+            body = inflater.decompress(body, MAX_REPLY_BYTES)
+        if not inflater.eof:
+            self.player.stop(
+                f"A model request with the content encoding {encoding!r} cannot be read. "
+                f"Send it plain, or as gzip or deflate of at most {MAX_REPLY_BYTES >> 20} MB."
+            )
+        return body
 
     def _target_for(self, body: object) -> Target | None:
         found = self.route.for_body(body)
