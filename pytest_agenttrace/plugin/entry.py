@@ -1,5 +1,6 @@
 """The pytest entry point. Every suite imports it, so it loads nothing heavy."""
 
+import importlib
 from collections.abc import Generator
 
 import pytest
@@ -14,24 +15,18 @@ from pytest_agenttrace.plugin.shared_captures import SharedCaptures
 from pytest_agenttrace.plugin.suite import SUITE, Suite
 from pytest_agenttrace.plugin.summary import Summary
 
-pytest_plugins = [
-    "pytest_agenttrace.plugin.fixtures",
-    "pytest_agenttrace.plugin.judge",
-    "pytest_agenttrace.plugin.history",
-    "pytest_agenttrace.plugin.coverage",
-    "pytest_agenttrace.plugin.mutate",
-    "pytest_agenttrace.plugin.trials",
-    "pytest_agenttrace.plugin.html",
-    "pytest_agenttrace.plugin.optimize",
-]
+# Not `pytest_plugins`, which would mark each of them for assertion rewriting.
+_FEATURES = ("fixtures", "judge", "history", "coverage", "mutate", "trials", "html", "optimize")
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hookspecs)
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     options.add_options(parser)
+    for feature in _FEATURES:
+        pluginmanager.register(importlib.import_module(f"{__package__}.{feature}"))
 
 
 @pytest.hookimpl(wrapper=True)

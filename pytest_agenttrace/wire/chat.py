@@ -1,6 +1,7 @@
 """What the APIs that hold a conversation have in common."""
 
 import itertools
+import operator
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ Part = str | AskedCall | ToolReply
 class _ChatRequest(ModelRequest):
     # The system messages that open the conversation, which a later request does not read again.
     listed_system: tuple[str, ...] = ()
+    # What `tools` was read from. A test's requests share the values that they repeat.
+    offered: tuple[Any, ...] = ()
 
 
 class ChatApi(Api):
@@ -42,11 +45,17 @@ class ChatApi(Api):
         if earlier is None or (earlier.earlier is None and not earlier.messages):
             opening = [m.text for m in itertools.takewhile(lambda m: m.role == "system", messages)]
             listed, messages = (*listed, *opening), messages[len(opening) :]
+        offered = tuple(map(body.get, self.content_fields))
+        if isinstance(earlier, _ChatRequest) and all(map(operator.is_, offered, earlier.offered)):
+            tools = earlier.tools
+        else:
+            tools = tuple(self.read_tools(body))
         return _ChatRequest(
             model=self.model(endpoint, body),
             system="\n\n".join(filter(None, (self.read_system(body), *listed))),
             listed_system=listed,
-            tools=tuple(self.read_tools(body)),
+            offered=offered,
+            tools=tools,
             parameters=self.read_parameters(body),
             messages=tuple(messages),
             earlier=earlier,

@@ -1,5 +1,7 @@
 """The plugin beside other plugins, and in suites that have no use for it."""
 
+import sys
+
 import pytest
 
 import pytest_agenttrace
@@ -22,6 +24,22 @@ def test_a_suite_without_agent_tests_loads_nothing_and_prints_nothing(project):
     result.assert_outcomes(passed=1)
     result.stdout.no_fnmatch_line("*agenttrace*")
     assert not (project.path / ".agenttrace").exists()
+
+
+def test_our_modules_are_not_compiled_again_and_a_second_run_in_one_process_is_quiet(project):
+    project.write(
+        test_a="""
+            import sys
+
+            def test_plain(agent_trace):
+                ours = [m for name, m in sys.modules.items() if "pytest_agenttrace.plugin." in name]
+                assert {type(module.__loader__).__name__ for module in ours} == {"SourceFileLoader"}
+        """
+    )
+    twice = "import pytest; raise SystemExit(sum(pytest.main(['-q']) for _ in range(2)))"
+    result = project.execute(sys.executable, "-c", twice)
+    assert result.ret == 0
+    result.stdout.no_fnmatch_line("*cannot be rewritten*agenttrace*")
 
 
 def test_an_untraced_test_beside_a_traced_one_reaches_its_model(billing, model):
