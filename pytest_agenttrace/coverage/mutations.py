@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, Literal
 
 from pytest_agenttrace.coverage import wrong_values
@@ -51,6 +51,7 @@ class _Mutator:
         self._trace = trace
         self._identities = _identities(trace)
         self._labels = _labels(trace.seen_calls)
+        self._likest = cache(self._find_likest)
 
     @cached_property
     def _places(self) -> dict[str, dict[Path, Place]]:
@@ -75,15 +76,16 @@ class _Mutator:
     def _swaps(self, call: ToolCall) -> Iterator[Mutation]:
         """For the tool most easily mistaken for it, with arguments that fit that tool."""
         args = or_else(call.maybe_args, None) or {}
-
-        def likeness(name: str) -> tuple[int, float]:
-            misfits = args.keys() ^ _fitted(args, self._places[name]).keys()
-            return -len(misfits), SequenceMatcher(None, name, call.name).ratio()
-
-        if others := sorted(self._places.keys() - {call.name}):
-            name = max(others, key=likeness)
+        if name := self._likest(call.name, frozenset(args)):
             edit = partial(_swap, name, _fitted(args, self._places[name]))
             yield self._new("swap", f"swapped for {printable(name)}", edit, call)
+
+    def _find_likest(self, tool: str, arguments: frozenset[str]) -> str | None:
+        def likeness(name: str) -> tuple[int, float]:
+            misfits = _fitted(dict.fromkeys(arguments), self._places[name]).keys() ^ arguments
+            return -len(misfits), SequenceMatcher(None, name, tool).ratio()
+
+        return max(sorted(self._places.keys() - {tool}), key=likeness, default=None)
 
     def _wrong_arguments(self, call: ToolCall) -> Iterator[Mutation]:
         places = self._places.get(call.name, {})

@@ -27,7 +27,9 @@ class Place:
 def places_in(root: Schema | None) -> dict[Path, Place]:
     places: dict[Path, Place] = {}
     waiting: deque[tuple[Path, Any, bool, frozenset[int]]] = deque([((), root, False, frozenset())])
-    while waiting and len(places) < MOST_PLACES:
+    for _ in range(MOST_PLACES):
+        if not waiting:
+            break
         path, schema, optional, above = waiting.popleft()
         forms = [form for form in _forms(schema, root) if id(form) not in above]
         place = places.setdefault(path, Place())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 from unittest.mock import ANY
 
@@ -36,7 +37,7 @@ def suggest(trace: Trace, survivors: Sequence[Mutation], view: str) -> dict[Muta
             "\n".join(Code(f"{view}.{method}(", items, ")").lines(""))
             for method, items in _candidates(trace, mutation, survivors)
         )
-        for source in (*dict.fromkeys(earlier), *fresh):
+        for source in chain(dict.fromkeys(earlier), fresh):
             if (
                 len(source) <= _LONGEST
                 and is_true(source)

@@ -37,6 +37,7 @@ def _force_replay(option: argparse.Namespace) -> None:
         f"--agenttrace-mode={mode}": mode not in (None, "replay"),
         "--agenttrace-update": option.agenttrace_update,
         "--agenttrace-prune": option.agenttrace_prune,
+        "--optimize-prompt": option.optimize_prompt,
     }
     for other, is_given in clashes.items():
         if is_given:

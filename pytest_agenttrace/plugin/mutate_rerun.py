@@ -19,6 +19,24 @@ from pytest_agenttrace.plugin.traced_run import TracedRun
 _DID_NOT_FAIL = (pytest.skip.Exception, pytest.xfail.Exception)
 
 
+class _QuietHooks:
+    def __init__(self, hooks: object) -> None:
+        self._hooks = hooks
+
+    def __getattr__(self, name: str) -> Any:
+        is_report = name in ("pytest_runtest_logreport", "pytest_exception_interact")
+        return (lambda **_: None) if is_report else getattr(self._hooks, name)
+
+
+@contextmanager
+def nothing_reported(session: pytest.Session) -> Iterator[None]:
+    """Even in an unreported run, a subtest reports itself and a failure opens --pdb."""
+    hooks_for = session.gethookproxy
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(session, "gethookproxy", lambda path: _QuietHooks(hooks_for(path)))
+        yield
+
+
 class Rerun(Attempt):
     """Set `opinions` to a list to have a live judge's second opinions added to it."""
 

@@ -13,7 +13,7 @@ from pytest_agenttrace.coverage.survivors import Findings, Mutant, MutatedRun
 from pytest_agenttrace.plugin.attempt import ATTEMPT
 from pytest_agenttrace.plugin.judge import new_judge
 from pytest_agenttrace.plugin.mutate_judge import RerunJudge
-from pytest_agenttrace.plugin.mutate_rerun import Rerun
+from pytest_agenttrace.plugin.mutate_rerun import Rerun, nothing_reported
 from pytest_agenttrace.plugin.result import Result, result_of
 from pytest_agenttrace.plugin.suite import Suite
 from pytest_agenttrace.plugin.traced_run import TracedRun
@@ -44,7 +44,8 @@ class Mutating:
         done = yield
         if (result := self._last) and result.outcome == "passed" and not self._may_fail:
             if any(step["kind"] == "call" for run in result.runs for step in run.trace["steps"]):
-                self._findings.add(self._examine(item, nextitem))
+                with nothing_reported(item.session):
+                    self._findings.add(self._examine(item, nextitem))
             else:
                 self._findings.without_calls.append(item.nodeid)
         return done
@@ -89,7 +90,7 @@ class Mutating:
         rerun = item.stash.get(ATTEMPT, None)
         if isinstance(rerun, Rerun) and call.excinfo:
             rerun.raised.append(call.excinfo.value)
-            # Nobody will read the traceback, which costs more than the rerun, or wants --pdb.
+            # Nobody will read the traceback, which costs more than the rerun.
             if call.when != "setup":
                 call.excinfo = None
 

@@ -114,6 +114,15 @@ def test_definitions_that_multiply_are_cut_off():
     assert len(only_tool(schema, {}).optional) == MOST_PLACES - 1
 
 
+def test_unions_that_multiply_at_one_place_are_cut_off_too():
+    def level(n):
+        return {"anyOf": [{"properties": {"a": {"$ref": f"#/$defs/{n + 1}"}}} for _ in range(2)]}
+
+    schema = {**level(0), "$defs": {str(n): level(n) for n in range(1, 60)}}
+
+    assert only_tool(schema, {"a": {"a": 1}}).optional["a.a"]
+
+
 def test_a_near_miss_never_rounds_up_to_the_target():
     coverage = measure([passing("a", "b", "c", did("c", error="boom"))])
 

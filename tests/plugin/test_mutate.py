@@ -170,6 +170,33 @@ def test_turns_hooks_and_unittest_catch_mutants_and_wide_fixtures_are_torn_down(
     assert not (billing.path / "lock").exists()
 
 
+@pytest.mark.parametrize("plugin", ["asyncio", "anyio"])
+def test_async_tests_and_subtests_are_mutated_and_reported_once(billing, plugin):
+    billing.write(
+        test_it=f"""
+            import asyncio
+            import pytest
+            from my_agent import run_agent
+            from pytest_agenttrace import call
+
+            @pytest.fixture(scope="module")
+            def anyio_backend():
+                return "asyncio"
+
+            @pytest.mark.{plugin}
+            async def test_march(agent_trace, subtests):
+                await asyncio.to_thread(run_agent, "March?")
+                with subtests.test():
+                    agent_trace.assert_calls({MARCH})
+        """
+    )
+    plain = billing.run("-v", plugins=[plugin])
+    result = billing.run("-v", MUTATE, plugins=[plugin])
+
+    assert section(result) == ["9 mutants in 1 test: 9 caught, 0 survived"]
+    assert (result.ret, result.parseoutcomes()) == (pytest.ExitCode.OK, plain.parseoutcomes())
+
+
 def test_a_test_with_no_cassette_fails_and_calls_no_model(billing, model):
     billing.write(test_it=IMPORTS + 'def test_new(agent_trace): run_agent("March?")')
 
