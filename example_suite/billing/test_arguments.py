@@ -69,6 +69,15 @@ def test_paid_becomes_a_status_filter(clerk, agent_trace):
     )
 
 
+@pytest.mark.parametrize("status", ["open", "refunded"])
+def test_any_other_status_becomes_a_filter_too(clerk, agent_trace, status):
+    clerk.ask(f"List the {status} invoices due between 2026-03-01 and 2026-04-30.")
+
+    agent_trace.assert_calls(
+        call("search_invoices", start="2026-03-01", end="2026-04-30", status=status)
+    )
+
+
 def test_a_search_has_real_dates_and_an_integer_limit(clerk, agent_trace):
     clerk.ask("Show at most 2 invoices due between 2026-01-01 and 2026-03-31.")
 
