@@ -59,13 +59,17 @@ class UnreadRecord(Record):
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class AgentRecord(Record):
-    """A `remote` agent runs in another service, which may keep its spans to itself."""
+    """A `remote` agent runs in another service, which may keep its spans to itself.
+
+    `output_call` is the id of the tool call that the framework took as the agent's answer.
+    """
 
     name: str | None = None
     input: str | None = None
     output: str | None = None
     tools: tuple[Tool, ...] | None = None
     remote: bool = False
+    output_call: str | None = None
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

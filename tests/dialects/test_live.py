@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace import SpanLimits, TracerProvider
 from opentelemetry.trace import StatusCode
 
 from pytest_agenttrace.dialects.live import from_sdk_span
@@ -156,3 +156,15 @@ def test_a_tool_that_is_still_running_has_not_succeeded(spans):
 
     with pytest.raises(MissingEvidence, match="still running"):
         _ = spans.trace().calls[0].error
+
+
+def test_a_value_cut_at_the_providers_length_limit_is_missing():
+    spans = Spans()
+    provider = TracerProvider(
+        shutdown_on_exit=False, span_limits=SpanLimits(max_attribute_length=20)
+    )
+    spans.tracer = provider.get_tracer("app")
+    spans.add("execute_tool read", {**TOOL, "gen_ai.tool.call.result": "word " * 9})
+
+    with pytest.raises(MissingEvidence, match="cut short"):
+        _ = spans.trace().calls[0].result

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 import pytest
+from pydantic import BaseModel
 
 from pytest_agenttrace import MissingEvidence, call, capture, parallel, repeat
 from tests.frameworks.billing import Billing
@@ -14,6 +15,10 @@ INVOICE = ("get_invoice", {"id": 42})
 REFUND = ("issue_refund", {"invoice_id": 42})
 QUESTION = "Which invoices fell due in March?"
 ANSWER = "Invoices 42 and 43."
+
+
+class Verdict(BaseModel):
+    paid: bool
 
 
 @pytest.fixture(params=[False, True], ids=["bare", "instrumented"], autouse=True)
@@ -76,7 +81,7 @@ def test_calls_rounds_and_errors(
     if watched or instrumented:
         assert [each.error is not None for each in calls] == [False, False, False, True]
     else:
-        with pytest.raises((MissingEvidence, AssertionError)):
+        with pytest.raises(MissingEvidence):
             agent_trace.assert_no_errors()
     if watched:
         assert [each.received_args for each in calls] == [each.args for each in calls]
@@ -155,6 +160,18 @@ def test_a_sub_agents_calls_follow_the_call_that_started_it(
     if instrumented:
         assert [each.agent for each in agent_trace.calls] == ["billing", "researcher", "billing"]
         assert agent_trace.agent("researcher").tool_names == ["search_invoices"]
+
+
+@pytest.mark.skipif(not hasattr(stack, "OUTPUT_TOOL"), reason="Its answers come as text.")
+def test_a_structured_answer_is_no_call(agent_trace, model, billing, run, instrumented):
+    model(ask(INVOICE), ask((stack.OUTPUT_TOOL, {"paid": True})))
+    run(stack.build("billing", billing.tools, output=Verdict))
+
+    if instrumented or stack.OUTPUT_TOOL != Verdict.__name__:
+        agent_trace.assert_calls("get_invoice")
+        assert (agent_trace.output, agent_trace.outcome) == ('{"paid": true}', "answer")
+    else:
+        agent_trace.assert_calls("get_invoice", "Verdict")
 
 
 @pytest.mark.skipif(not hasattr(stack, "TRANSFER"), reason="The framework has no handoffs.")

@@ -20,7 +20,7 @@ CAPTURE_ADVICE = re.compile("OTEL_|OPENINFERENCE_|include_content|content captur
 
 def record_then_replay(folder, stack):
     (folder / "pytest.ini").write_text(SETTINGS)
-    (folder / "test_recipe.py").write_text(_recipe(stack))
+    (folder / "test_recipe.py").write_text(recipe(stack))
     shutil.copy(HERE / "cases.py", folder / "test_cases.py")
     shutil.copy(HERE / "stopped.py", folder / "test_stopped.py")
 
@@ -43,10 +43,10 @@ def record_then_replay(folder, stack):
     assert _cassettes(folder) == files
 
 
-def _recipe(stack):
+def recipe(stack):
     page = (ROOT / "docs" / "frameworks.md").read_text(encoding="utf-8")
-    [recipe] = re.findall(rf"```python\n(# test_{stack}\.py\n.*?)```", page, re.DOTALL)
-    return recipe
+    [code] = re.findall(rf"```python\n(# test_{stack}\.py\n.*?)```", page, re.DOTALL)
+    return code
 
 
 def _pytest(folder, stack, mode):

@@ -18,7 +18,8 @@ def adjust(span: Span, record: Record) -> Record:
     if isinstance(record, ToolRecord):
         return Record(**span.common()) if record.name == "(merged tools)" else _tool(span, record)
     if span.name == "call_llm":
-        found = (openinference if span.scope == _OPENINFERENCE else genai).exchange(span)
+        read = openinference.exchange if span.scope == _OPENINFERENCE else genai.exchange
+        found = read(span)
         found.fill_from_request(span.json("gcp.vertex.agent.llm_request"))
         found.fill_from_reply(span.json("gcp.vertex.agent.llm_response"))
         return found.record(span)

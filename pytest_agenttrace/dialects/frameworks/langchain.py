@@ -44,7 +44,7 @@ def adjust(span: Span, record: Record) -> Record:
     elif isinstance(record, ModelRecord):
         record = _model(span, record, metadata)
     elif agent and (span.text("traceloop.entity.name") or span.name) == agent:
-        record = AgentRecord(**span.common(), name=agent)
+        record = AgentRecord(**span.common(), name=agent, output_call=_output_call(span))
     elif span.scope in (_TRACELOOP, _OPENINFERENCE):
         # These two call more spans agents than are: a graph's second span, a node named "agent".
         record = _quoted_reply(span, metadata) or Record(**span.common())
@@ -70,6 +70,16 @@ def _message(value: Any) -> Mapping[str, Any]:
     """A message's fields, from either of the forms that LangChain serialises it in."""
     value = as_dict(value)
     return as_dict(value.get("kwargs") if "lc" in value else value.get("data")) or value
+
+
+def _output_call(span: Span) -> str | None:
+    """`ToolStrategy` names its tool after the schema, and answers the call itself."""
+    state = as_dict(span.json("output.value"))
+    if state.get("structured_response") is None:
+        return None
+    last = _message(first(as_list(state.get("messages"))[-1:]))
+    is_its_own = str(last.get("content")).startswith("Returning structured response:")
+    return text_or_none(last.get("tool_call_id")) if is_its_own else None
 
 
 def _tool(span: Span, record: ToolRecord, metadata: Mapping[str, Any]) -> None:

@@ -27,7 +27,8 @@ def ending(round_: Round, last_call: Call | None) -> Ending:
     if last_call and last_call.asks_user:
         return "clarification", text_of(round_) or None
     if given := [call for call in round_.calls if call.role == "output"]:
-        return "answer", _output(given[0], round_)
+        readable = [call for call in given if call.args is not None or call.raw_args is None]
+        return ("answer", _output(readable[0], round_)) if readable else ("error", None)
     if round_.awaits_tools or round_.hands_off:
         crashed = any(layer.error for call in round_.calls for layer in call.layers)
         return "error" if crashed else "unfinished", None

@@ -36,7 +36,7 @@ def find_handoffs(rounds: list[Round], calls: list[Call], agents: list[Agent]) -
     last_runs = {_plain(agent.name): agent for agent in agents}
     found: list[tuple[int, Agent | None, str]] = []
     for call in calls:
-        if is_output_tool(call.name):
+        if is_output_tool(call.name) or _was_taken_as_output(call):
             call.role = "output"
         elif target := _target(call, last_runs):
             call.role = "handoff"
@@ -55,6 +55,13 @@ def find_handoffs(rounds: list[Round], calls: list[Call], agents: list[Agent]) -
     _hide_unread_transfers(calls, {giver for _, giver, _ in found})
     found.sort(key=lambda handoff: handoff[0])
     return [(giver.name if giver else None, receiver) for _, giver, receiver in found]
+
+
+def _was_taken_as_output(call: Call) -> bool:
+    agent = agent_around(call)
+    if agent is None or agent.record.output_call is None or call.layers:
+        return False
+    return call.id == agent.record.output_call and call.round in agent.rounds[-1:]
 
 
 def _plain(name: str) -> str:

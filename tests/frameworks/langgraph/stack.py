@@ -1,6 +1,7 @@
 from contextlib import contextmanager
 
 from langchain.agents import create_agent
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import StructuredTool, ToolException, tool
 from langchain_openai import ChatOpenAI
@@ -10,6 +11,7 @@ from langgraph.types import Command
 from openinference.instrumentation.langchain import LangChainInstrumentor
 
 Failure = ToolException
+OUTPUT_TOOL = "Verdict"
 TRANSFER = ("transfer_to_specialist", {})
 
 
@@ -28,7 +30,7 @@ def transfer_to_specialist(runtime: ToolRuntime) -> Command:
     return Command(goto="specialist", graph=Command.PARENT, update=update)
 
 
-def build(name, tools, helper=None, hands_to=None):
+def build(name, tools, helper=None, hands_to=None, output=None):
     @tool
     def researcher(task: str) -> str:
         """Looks things up."""
@@ -37,7 +39,13 @@ def build(name, tools, helper=None, hands_to=None):
     tools = [StructuredTool.from_function(each, handle_tool_error=True) for each in tools]
     tools += [researcher] if helper else [transfer_to_specialist] if hands_to else []
     model = ChatOpenAI(model="gpt-4o", stream_usage=True)
-    agent = create_agent(model, tools, system_prompt=f"You are {name}.", name=name)
+    agent = create_agent(
+        model,
+        tools,
+        system_prompt=f"You are {name}.",
+        name=name,
+        response_format=output and ToolStrategy(output),
+    )
     if not hands_to:
         return agent
     graph = StateGraph(MessagesState).add_node(name, agent, destinations=("specialist",))

@@ -5,6 +5,7 @@ from pydantic_ai import Agent, ModelRetry
 from tests.frameworks.loop import wait_for
 
 Failure = ModelRetry
+OUTPUT_TOOL = "final_result"
 
 
 @contextmanager
@@ -14,8 +15,14 @@ def instrumented():
     Agent.instrument_all(False)
 
 
-def build(name, tools, helper=None):
-    agent = Agent("openai-chat:gpt-4o", name=name, instructions=f"You are {name}.", tools=tools)
+def build(name, tools, helper=None, output=str):
+    agent = Agent(
+        "openai-chat:gpt-4o",
+        name=name,
+        instructions=f"You are {name}.",
+        tools=tools,
+        output_type=output,
+    )
     if helper:
 
         @agent.tool_plain

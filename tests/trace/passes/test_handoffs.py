@@ -97,3 +97,9 @@ def test_each_turn_has_its_own_handoffs(run):
     handoff = [("triage", "billing")]
 
     assert [turn.handoffs for turn in run.trace().turns] == [[], handoff, handoff]
+
+
+def test_an_output_that_is_not_json_is_no_answer(run):
+    run.chat("Hi").asks(("final_result", '{"paid": tr'))
+
+    assert (run.trace().outcome, run.trace().output) == ("error", None)
