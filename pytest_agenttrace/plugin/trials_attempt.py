@@ -36,10 +36,13 @@ class Trial(Attempt):
     def keep(self, passes: list["Trial"]) -> None:
         """Store this trial for the test. An update approves the calls of all the `passes`."""
         for run in self.own_runs:
-            run.player.hold()
             approving = run.baseline.update and run.baseline.pinned_by_this_run
             runs = (other for trial in passes if approving for other in trial.own_runs)
             run.save(self.outcome, *(other.trace() for other in runs if other.name == run.name))
+
+    def hold_replies(self) -> None:
+        for run in self.own_runs:
+            run.player.hold()
 
     @property
     def own_runs(self) -> list[TracedRun]:
@@ -48,7 +51,7 @@ class Trial(Attempt):
 
     @property
     def reached_the_model(self) -> bool:
-        if self.mode == "auto" and not any(run.player.counts.sent for run in self.own_runs):
+        if self.replayed_in_part and not any(run.player.counts.sent for run in self.own_runs):
             return False
         traces = [run.trace() for run in self.own_runs]
         rounds = [call for trace in traces for call in trace.seen_model_calls]

@@ -30,7 +30,7 @@ def plan_for(item: pytest.Item) -> Plan | None:
     if rate is None and marker.trials is None:
         rate = option.agenttrace_pass_rate
     elif rate is not None and marker.trials is not None:
-        most = max(most, marker.trials)
+        most = max(most or 0, marker.trials)
     if most is None and rate is not None and item.config.stash[SUITE].mode(marker.mode) != "replay":
         raise UsageError(f"pass_rate={rate:g} needs trials, in the marker or --agenttrace-trials.")
     try:
@@ -45,7 +45,7 @@ def run_with_trials(item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         plan = plan_for(item)
     except UsageError:
         return False  # Its set-up reports this.
-    if plan is None or ATTEMPT in item.stash:
+    if plan is None or ATTEMPT in item.stash or item.config.getoption("setuponly", False):
         return False
     attempt = Attempt(item, item.config.stash[SUITE])
     if attempt.mode == "replay":

@@ -87,12 +87,11 @@ class Series:
 
     def _settle_for_once(self, trial: Trial) -> None:
         self._ran_once = "replayed" if self._counts["replayed"] else "idle"
-        shared = any(run.export for run in trial.runs)
         asked = trial.marker.trials or trial.marker.pass_rate
-        if shared and asked and trial.passed and not trial.replayed_in_part:
+        if asked and trial.passed and not trial.replayed_in_part:
             error = UsageError(
-                "Trials cannot repeat a capture() in a fixture that tests share, and this test "
-                "runs no agent itself. Give the fixture function scope, or take trials off."
+                "This test is marked for trials, but called no model that they could repeat. "
+                "Run the agent in the test or in a function-scoped fixture, with no cache."
             )
             fail_with(trial.reports[-2], error)
 
@@ -116,6 +115,9 @@ class Series:
         for report in shown.reports:
             shown.note(report)
         try:
+            # A trial that was stopped might pass when replayed, with no trials behind it.
+            if shown.outcome != "passed" and (self._tally.verdict or self._ran_once):
+                shown.hold_replies()
             shown.keep([trial for _, trial in self._examples.values() if trial.passed])
         except Exception as error:  # Raised from here, it would end the whole pytest run.
             fail_with(teardown, error)

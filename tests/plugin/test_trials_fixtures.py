@@ -184,33 +184,38 @@ def test_one_shared_run_never_counts_as_many_trials(billing, model):
         def test_by_marker(shared):
             shared.assert_called("search_invoices")
 
+        @marked
+        def test_idle():
+            pass
+
         def test_own(own):
             own.assert_called("search_invoices")
         """
     )
     result = billing.run(LIVE, "--agenttrace-trials=2")
-    result.assert_outcomes(passed=2, failed=1)
+    result.assert_outcomes(passed=2, failed=2)
     result.stdout.fnmatch_lines(
         [
-            "*Trials cannot repeat a capture()*",
+            "*called no model that they could repeat*",
             "test_a.py::test_own",
             "  Pass: 2 of 2 trials passed",
-            "2 tests ran once: no run of the agent to repeat.",
+            "3 tests ran once: no run of the agent to repeat.",
         ]
     )
     assert len(model.requests) == 2 + 4
 
 
-def test_an_interrupt_leaves_no_trial_to_replay(billing, model):
+@pytest.mark.parametrize("stop", ["raise KeyboardInterrupt", "pytest.skip()"])
+def test_trials_that_were_stopped_leave_none_to_replay(billing, model, stop):
     billing.write(
         test_a=HEAD
-        + """
+        + f"""
         def test_it():
             ask()
             if len(RUNS) == 2:
-                raise KeyboardInterrupt
+                {stop}
         """
     )
     for runs in (1, 2):
-        assert billing.run().ret == pytest.ExitCode.INTERRUPTED
+        assert billing.run().ret != pytest.ExitCode.OK
         assert (len(model.requests), billing.stored()) == (4 * runs, {})
