@@ -1,5 +1,6 @@
 """What the agent did in the tests that failed or changed, against the checkout's baselines."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,6 +21,8 @@ _WIDTH = 100
 _MOST_FAILURES = 10
 _MOST_CHANGES = 3
 _MOST_MESSAGE_LINES = 8
+# Text in single quotes stays: that is how a bare `assert` shows a tool's name.
+_VALUES = re.compile(r'\d+|"[^"]*"')
 
 
 class Stories:
@@ -30,7 +33,7 @@ class Stories:
         """One story for each reason. The rarest come first, so a flood hides no other failure."""
         by_reason = defaultdict(list)
         for case in failures(runs):
-            by_reason[case.test.miss or _reason(case)].append(case)
+            by_reason[case.test.miss or _VALUES.sub("_", _reason(case))].append(case)
         groups = sorted(by_reason.values(), key=len)
         for first, *rest in groups[:_MOST_FAILURES]:
             details = self._failure(first)

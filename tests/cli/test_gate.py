@@ -217,6 +217,8 @@ def test_a_passing_test_that_changed_is_named_in_any_encoding(gate, project):
 
 def test_a_flood_of_one_failure_hides_no_other(gate):
     run = run_of(dict.fromkeys([*MANY, "z"], "failed"))
+    for number, test in enumerate(run.tests):
+        test.message = f'search: expected limit={number}, but its call has limit="{test.id}"'
     run.tests[-1].message = "The odd one."
     said = gate([run])[1]
     assert "999 tests failed alike" in said
