@@ -35,7 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
             module.add_arguments(command)
-    arguments = parser.parse_args(words)
+            arguments = command.parse_intermixed_args(words[1:])
+            break
+    else:
+        parser.parse_args(words)  # Prints the help or the error, and exits.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows has no arrows.
     try:

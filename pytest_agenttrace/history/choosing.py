@@ -29,6 +29,7 @@ def add_runs_argument(parser: argparse.ArgumentParser, default: str = "all kept 
     parser.add_argument(
         "runs",
         nargs="*",
+        default=[],
         metavar="RUNS",
         help=f"run files, folders of them, run ids, commits, or last~N (default: {default})",
     )

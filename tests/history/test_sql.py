@@ -68,6 +68,10 @@ def test_csv_is_whole_utf8_with_no_control_character(sql):
     assert done.lines[1:] == [f"get\\u001b[2J,{'x' * 500},", f"検索,{'x' * 500},"]
 
 
+def test_an_option_may_stand_between_the_query_and_the_runs(sql):
+    assert sql("SELECT 7 AS n", "--format", "csv", "last").lines == ["n", "7"]
+
+
 def test_a_query_file_as_windows_saves_it_is_read(sql, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("\ufeff-- All\r\nSELECT 7 AS n;\r\n"))
     assert sql("-", "--format=csv").lines == ["n", "7"]
