@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_agenttrace import files, redaction
 from pytest_agenttrace.cli.project import find_project
 from pytest_agenttrace.diff.baseline import Baseline
-from pytest_agenttrace.errors import UsageError
+from pytest_agenttrace.errors import FileError, UsageError
 from pytest_agenttrace.history.choosing import (
     Chooser,
     RunFile,
@@ -49,10 +49,15 @@ def run(args: argparse.Namespace) -> int:
     known = distinct([*chosen, *against, *chooser.kept])
     past = [file for file in known if file.info.started <= now[-1].info.started]
     earlier = current(against) if against else _last_passing(past, now)
+    warnings = [] if args.runs else _unfinished(chooser.kept, now)
 
     def baseline_of(stored: StoredTrace, trace: Trace) -> Trace | None:
         path = store.cassette(stored.file, stored.name).baseline_path
-        return Baseline(path, update=False).nearest(trace)
+        try:
+            return Baseline(path, update=False).nearest(trace)
+        except FileError as error:
+            warnings.append(str(error))
+            return None
 
     runs = [file.read() for file in now]
     alike = {file.info.id for file in past if any(_same_kind(file.info, n.info) for n in now)}
@@ -63,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
         coverage_of(runs, settings.cov_exclude),
         [point for point in series(known) if point.info.id in alike] if len(alike) > 1 else [],
         _drift(past),
-        warnings=[] if args.runs else _unfinished(chooser.kept, now),
+        warnings,
     )
     html = page.html().encode()
     output = args.output or files.work_folder(root) / "report.html"

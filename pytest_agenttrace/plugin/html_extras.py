@@ -24,11 +24,13 @@ class Baselines:
         if call.when == "teardown" and attempt and attempt.runs:
             from pytest_agenttrace.trace.form import to_baseline_json
 
-            forms = {}
+            forms: dict[str, object] = {}
             for run in attempt.runs:
                 # The test's own report says why its trace or its baseline cannot be read.
                 with suppress(Exception):
-                    if before := run.baseline.nearest(run.trace()):
+                    if run.baseline.is_current(run.trace()):
+                        forms[run.name] = None  # Most runs, and no need to send it twice.
+                    elif before := run.baseline.nearest(run.trace()):
                         forms[run.name] = to_baseline_json(before)
             report.__dict__[_BASELINES] = json.dumps(forms)
         return report
@@ -42,7 +44,7 @@ class Panels:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if (result := result_of(report)) is None:
             return
-        from pytest_html.extras import html
+        from pytest_html.extras import html  # type: ignore[import-untyped]
 
         from pytest_agenttrace.trace.drawing import printable
 
@@ -84,8 +86,8 @@ def _panel(report: pytest.TestReport, result: Result) -> str:
     traces = {run.name: from_json(run.trace) for run in result.runs}
     # An agent that did nothing leaves no run, and may once have done something.
     traces = traces or dict.fromkeys(forms or [""], Trace())
-    shown = [
-        Shown(name, trace, compare(from_json(forms[name]), trace) if name in forms else None)
-        for name, trace in traces.items()
-    ]
+    shown = []
+    for name, trace in traces.items():
+        before = from_json(forms[name]) if forms.get(name) else trace
+        shown.append(Shown(name, trace, compare(before, trace) if name in forms else None))
     return panel(shown, result.extras, before="Last passing run")

@@ -80,12 +80,14 @@ def test_it_compares_with_the_last_run_of_these_tests_that_passed(ran, report):
 def test_with_no_earlier_run_a_failure_meets_its_baseline(project, ran, report):
     path = project.path / "cassettes/test_it/test_a.trace.json"
     Baseline(path, update=False).save(trace_of(GOOD[1], question="test_a"))
+    path.with_name("test_b.trace.json").write_text("<<<<<<< HEAD")
     ran(test_a=COERCED, test_b=("failed", "list"))
 
     text = report()
 
     assert re.search(r"failed search \(limit int → str\) 1 test test_a .* Baseline This run", text)
     assert re.search(r"Other failures .* test_b .* list \(\)", text)
+    assert "test_b.trace.json has merge conflict markers" in text
 
 
 def test_shards_are_one_run_and_a_missing_one_shows(ran, report):

@@ -55,9 +55,7 @@ def _verdict(stored: Any) -> Verdict:
 
 def _parts(shown: Shown) -> dict[str, Any]:
     diff, trace = shown.diff, shown.trace
-    differs = diff and (
-        diff.calls_changed or any(r.status != "same" or r.changes for r in diff.rows)
-    )
+    differs = diff and _differs(diff)
     return {
         "name": shown.name,
         "facts": _facts(trace),
@@ -68,6 +66,12 @@ def _parts(shown: Shown) -> dict[str, Any]:
         "notes": closing_notes(trace, _UNWRAPPED),
         "timeline": timeline(trace),
     }
+
+
+def _differs(diff: TraceDiff) -> bool:
+    if diff.before is diff.after:
+        return False
+    return diff.calls_changed or any(row.status != "same" or row.changes for row in diff.rows)
 
 
 def _facts(trace: Trace) -> list[str]:

@@ -78,7 +78,7 @@ def _sides(part: Fold | Gap) -> Sides:
     count = "" if row.kind == "round" else repeat_count(part).strip()
     cell = Cell([line_text(part)], row.status, row.kind, min(row.depth, DEEPEST_INDENT), count)
     if row.status == "removed":
-        return Sides(cell, None)
+        return Sides(replace(cell, pieces=[cell.pieces[0].removeprefix("former ")]), None)
     summary, notes = describe(row, WIDTH, _NOTE_WIDTH) if row.changes else ("", [])
     if row.call and (error := or_else(row.call.maybe_error, None)) is not None:
         notes.append(Line(failure_text(error), "error"))

@@ -52,7 +52,7 @@ def test_a_lost_call_stands_opposite_the_loop_that_took_its_place():
 
     assert columns(before, after)[2:5] == [
         ("~ search(limit=|10|)", "~ search(limit=|20|)"),
-        ("- former round 2", "+ rounds 2–15"),
+        ("- round 2", "+ rounds 2–15"),
         ("- get(id=7)", "+ list() ×14"),
     ]
 
