@@ -45,12 +45,16 @@ class SecondOpinion:
 
 @dataclass
 class Findings:
-    """`unrepeatable` are tests that fail when rerun unaltered, and so would catch anything."""
+    """`unrepeatable` are tests that fail when rerun unaltered, and so would catch anything.
+
+    `judge_calls` holds the number of requests that each test sent for its `opinions`.
+    """
 
     runs: list[MutatedRun] = field(default_factory=list)
     unrepeatable: list[str] = field(default_factory=list)
     without_calls: list[str] = field(default_factory=list)
     opinions: list[SecondOpinion] = field(default_factory=list)
+    judge_calls: list[int] = field(default_factory=list)
 
     def add(self, other: "Findings") -> None:
         for name, found in vars(other).items():

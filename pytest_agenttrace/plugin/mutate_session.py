@@ -15,6 +15,7 @@ from pytest_agenttrace.plugin.judge import new_judge
 from pytest_agenttrace.plugin.mutate_judge import RerunJudge
 from pytest_agenttrace.plugin.mutate_rerun import Rerun, nothing_reported
 from pytest_agenttrace.plugin.result import Result, result_of
+from pytest_agenttrace.plugin.results import RESULTS
 from pytest_agenttrace.plugin.suite import Suite
 from pytest_agenttrace.plugin.traced_run import TracedRun
 from pytest_agenttrace.trace.drawing import printable
@@ -59,6 +60,7 @@ class Mutating:
                 asking = Rerun(item, self._suite)
                 asking.opinions = found.opinions
                 asking.passes()
+                self._findings.judge_calls.append(asking.begin().player.counts.sent)
         repeats &= Rerun(item, self._suite).passes_and_ends(nextitem)
         return found if repeats else Findings(unrepeatable=[item.nodeid])
 
@@ -98,6 +100,11 @@ class Mutating:
         if self._suite.is_worker:
             found = msgspec.to_builtins(self._findings)
             session.config.workeroutput[_FROM_WORKER] = found  # type: ignore[attr-defined]
+        elif sent := sum(self._findings.judge_calls):
+            # The summary's count of model calls must not hide them.
+            session.config.stash[RESULTS].attempts.append(
+                Result("passed", "replay", counts={"sent": sent})
+            )
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

@@ -256,6 +256,7 @@ class TestJudged:
             "1 more would have, but for the grounding facts",
         ]
         assert ["No tool was called" in text for text in self.asked] == [True] * 3
+        result.stdout.fnmatch_lines(["Model calls: *, 3 sent (replay mode)"])
         assert billing.stored() == stored
 
         self.is_down = True
