@@ -81,7 +81,8 @@ def test_calls_rounds_and_errors(
     if watched or instrumented:
         assert [each.error is not None for each in calls] == [False, False, False, True]
     else:
-        with pytest.raises(MissingEvidence):
+        flagged = getattr(stack, "FAILURES_ON_THE_WIRE", False)
+        with pytest.raises(AssertionError if flagged else MissingEvidence):
             agent_trace.assert_no_errors()
     if watched:
         assert [each.received_args for each in calls] == [each.args for each in calls]
@@ -167,7 +168,7 @@ def test_a_structured_answer_is_no_call(agent_trace, model, billing, run, instru
     model(ask(INVOICE), ask((stack.OUTPUT_TOOL, {"paid": True})))
     run(stack.build("billing", billing.tools, output=Verdict))
 
-    if instrumented or stack.OUTPUT_TOOL != Verdict.__name__:
+    if instrumented or stack.OUTPUT_TOOL != "Verdict":
         agent_trace.assert_calls("get_invoice")
         assert (agent_trace.output, agent_trace.outcome) == ('{"paid": true}', "answer")
     else:

@@ -12,6 +12,8 @@ from opentelemetry import trace
 from tests.frameworks.loop import wait_for
 
 Failure = RuntimeError
+# Gemini's API has a key for a tool's error.
+FAILURES_ON_THE_WIRE = True
 TRANSFER = ("transfer_to_agent", {"agent_name": "specialist"})
 
 # ADK always traces, so it takes an effort to see it without.
