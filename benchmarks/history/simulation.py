@@ -9,7 +9,7 @@ from benchmarks.speed.measure import table
 from pytest_agenttrace.history.choosing import choose_runs
 from pytest_agenttrace.history.drift import find_drift
 
-STEADY_SHAPES = [(5, 100), (10, 30), (30, 1), (30, 10), (100, 3)]  # Runs and tests.
+STEADY_SHAPES = [(5, 100), (10, 30), (30, 1), (30, 10), (90, 3)]  # Runs and tests.
 RUNS, TESTS, ONSET = 30, 40, 22
 SHIFTS = {
     "A tool is called 50% of the time, not 95%": (Agent(skips=0.5), "use", WATCHED),
@@ -40,7 +40,7 @@ def nights_off(name, seed):
     return None
 
 
-def simulate(steady=100, shifted=20):
+def simulate(steady=60, shifted=20):
     rows = [
         [f"{runs} × {tests}", sum(bool(shifts_in(runs, tests, n)) for n in range(steady))]
         for runs, tests in STEADY_SHAPES

@@ -24,17 +24,21 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--last must be {FEWEST_RUNS} or more.")
     runs = choose_runs(args.runs)
     drift = find_drift(runs, branch=args.branch, last=args.last)
+    lines = _lines(drift)
     if drift.runs < FEWEST_RUNS:
         where = f" on the branch {args.branch!r}" if args.branch else ""
-        raise UsageError(
+        too_few = (
             f"Drift needs at least {FEWEST_RUNS} live runs, and found {drift.runs}{where} among "
             f"{counted(len(runs), 'run')}. Replays do not count: use --agenttrace-mode=live."
         )
+        if args.exit_code:  # A check with no evidence must not pass.
+            raise UsageError(too_few)
+        lines = [too_few]
     if args.format == "json":
         shifts = [{"summary": shift.sentence, **asdict(shift)} for shift in drift.shifts]
         print(json.dumps({"runs": drift.runs, "shifts": shifts}, indent=2))
     else:
-        print("\n".join(map(printable, _lines(drift))))
+        print("\n".join(map(printable, lines)))
     return int(args.exit_code and bool(drift.shifts))
 
 

@@ -46,7 +46,7 @@ def _story(past: Timeline) -> Iterator[Line]:
         else:
             yield from _change(past, passes[-1], live[-1])
     else:
-        yield line(f"Last passed in {passes[-1].file.info.label}, its latest run.")
+        yield line(f"Last passed in {passes[-1].file.info.label}, the latest to run it.")
         yield from _last_change(past, passes)
 
 

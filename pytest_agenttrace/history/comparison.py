@@ -10,6 +10,7 @@ from pytest_agenttrace.diff.setups import Difference, Setups
 from pytest_agenttrace.history.run import FAILING, NOT_RUN, Run, StoredTest, StoredTrace
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.evidence import or_else
+from pytest_agenttrace.trace.json_text import json_text
 from pytest_agenttrace.trace.messages import ModelRequest
 from pytest_agenttrace.trace.model import Trace
 
@@ -114,10 +115,14 @@ class Comparison:
         found: dict[str, Difference] = {}
         counts: Counter[str] = Counter()
         for case in self.both:
-            own = {repr(one): one for trace in case.traces for one in trace.setup}
+            own = {_spelt(one): one for trace in case.traces for one in trace.setup}
             found |= own
             counts.update(own.keys())
         return [(found[key], count) for key, count in counts.most_common()]
+
+
+def _spelt(difference: Difference) -> str:
+    return json_text([difference.subject, difference.before, difference.after])
 
 
 def cases_of(runs: Iterable[Run]) -> dict[str, Case]:
@@ -160,7 +165,7 @@ def _by_question(cases: Mapping[str, Case], other: Mapping[str, Case]) -> dict[s
     for name, case in cases.items():
         asked = [trace.form.get("input") for trace in case.traces]
         if name not in other and any(asked):
-            names[repr(asked)].append(name)
+            names[json_text(asked)].append(name)
     return names
 
 

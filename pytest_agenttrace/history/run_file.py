@@ -21,6 +21,7 @@ RUNS_FOLDER = Path(".agenttrace", "runs")
 FILE_NAME = re.compile(r"\d{8}T\d+Z-(?P<kind>[a-z]+)-[0-9a-f]+\.json")
 
 _LONGEST_FIRST_LINE = 2**16
+_LONGEST_ID = 64
 _LARGEST_COUNT = 2**31
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,6})?Z", re.ASCII)
 _Stored = TypeVar("_Stored")
@@ -73,9 +74,15 @@ def read_run(path: Path) -> Run:
     run = converted(path, document, Run)
     _check_info(path, run.info)
     try:
+        orjson.dumps(document)
+    except TypeError:
+        raise _damaged(path, "it nests more deeply than a run file can") from None
+    toolsets = document.get("toolsets", {})
+    converted(path, toolsets, dict[str, list[tuple[str, str, Any]] | dict[str, str]])
+    try:
         for trace in run.traces:
             if "tools" in trace.form:
-                trace.form["tools"] = document["toolsets"][trace.form["tools"]]
+                trace.form["tools"] = toolsets[trace.form["tools"]]
     except (LookupError, TypeError):
         raise _damaged(path, "a trace refers to tools that the file lacks") from None
     if any(setup.prompt not in run.prompts for trace in run.traces for setup in trace.setups):
@@ -95,6 +102,8 @@ def _check_info(path: Path, info: RunInfo) -> None:
         datetime.fromisoformat(info.started if _TIME.fullmatch(info.started) else "")
     except ValueError:
         raise _damaged(path, f"{info.started[:40]!r} is not a time in UTC") from None
+    if not 0 < len(info.id) <= _LONGEST_ID:
+        raise _damaged(path, f"{info.id[:80]!r} is not a run's id")
     if info.shard and not 1 <= info.shard[0] <= info.shard[1] < _LARGEST_COUNT:
         raise _damaged(path, f"there is no shard {info.shard[0]} of {info.shard[1]}")
     if abs(info.exit_status or 0) >= _LARGEST_COUNT:

@@ -42,8 +42,8 @@ def series(runs: Sequence[RunFile]) -> list[Point]:
     """In the order of `runs`."""
     calls: dict[str, dict[str, int]] = defaultdict(dict)
     with open_index(runs) as database:
-        totals = {row[0]: row[1:] for row in database.execute(_TOTALS).fetchall()}
+        totals = {run: [*row, calls[run]] for run, *row in database.execute(_TOTALS).fetchall()}
         for run, tool, count in database.execute(_CALLS).fetchall():
             calls[run][tool] = count
     infos = [file.info for file in runs if file.info.id in totals]
-    return [Point(info, *(*totals[info.id], calls[info.id])) for info in infos]
+    return [Point(info, *totals[info.id]) for info in infos]

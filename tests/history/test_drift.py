@@ -9,6 +9,7 @@ from benchmarks.history.simulation import ONSET, RUNS, TESTS, shifts_in
 from benchmarks.history.synthetic import WATCHED, Agent, id_of
 from pytest_agenttrace.history.drift.shuffles import Tally, chance_by_shuffling
 from pytest_agenttrace.history.drift.steps import steps_in, t_tail
+from pytest_agenttrace.trace.evidence import Missing
 from tests.history.stored import run_of
 from tests.support.traces import did, trace_of
 
@@ -72,7 +73,8 @@ def test_replays_never_count(kept, mode):
         for trace in run.traces:  # One reply is enough to make a trace old news.
             trace.form["steps"][0]["replayed"] = mode == "auto"
         kept.write(run)
-    done = kept.command("drift")
+    assert "found 2 among 11 runs" in kept.command("drift").out
+    done = kept.command("drift", "--exit-code")
     assert (done.status, "found 2 among 11 runs" in done.err) == (2, True)
     nights(kept, [GET], 12)
     assert kept.command("drift").lines == ["No drift found in 3 live runs."]
@@ -102,6 +104,12 @@ def test_other_branches_can_be_left_out(kept):
     nights(kept, [LIST] * 3, 5, branch="topic")
     assert found(kept)
     assert found(kept, "--branch=main") == set()
+
+
+def test_errors_that_could_not_be_seen_before_have_not_grown(kept):
+    unwatched = trace_of(did("get", error=Missing("The tool is not watched.")))
+    nights(kept, [unwatched] * 5 + [trace_of(did("get", error="Timeout"))] * 5)
+    assert found(kept) == set()
 
 
 def timed(day, seconds, tests=SUITE, **options):

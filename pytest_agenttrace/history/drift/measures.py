@@ -31,14 +31,16 @@ def _of_a_trace(column: str, condition: str = "answered") -> str:
 
 
 def _of_a_tool(column: str) -> str:
-    return f"SELECT tool AS key, test, run, {column} AS value FROM internal.live_tools"
+    return (
+        f"SELECT tool AS key, test, run, {column} AS value FROM internal.live_tools "
+        f"WHERE {column} IS NOT NULL"
+    )
 
 
 _USE = """
-SELECT tool AS key, test, run, (retries IS NOT NULL)::INTEGER AS value
-FROM (SELECT DISTINCT test, tool FROM internal.live_tools)
-JOIN (SELECT test, run FROM internal.live_traces WHERE answered) USING (test)
-LEFT JOIN internal.live_tools USING (test, tool, run)
+SELECT tool AS key, test, run, list_contains(tools, tool)::INTEGER AS value
+FROM internal.live_traces JOIN (SELECT DISTINCT test, tool FROM internal.live_tools) USING (test)
+WHERE answered
 """
 
 _TYPE = f"""

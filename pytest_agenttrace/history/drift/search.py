@@ -16,7 +16,7 @@ from pytest_agenttrace.history.index.opening import open_index
 from pytest_agenttrace.history.index.tables import ARGUMENT_TYPES
 from pytest_agenttrace.history.run import RunInfo
 
-FALSE_ALARMS = 0.01  # The chance that a search of steady runs reports anything at all.
+FALSE_ALARMS = 0.05  # The most chance that a search of steady runs reports anything at all.
 _MOST_EXAMPLES = 3
 
 _LIVE_RUNS = """
@@ -95,9 +95,9 @@ def search(database: DuckDBPyConnection, runs: Sequence[RunInfo], last: int | No
         f"unnest('{[*numbers.values()]}'::INTEGER[]) AS period"
     )
     series = [
-        (measure, *row)
+        (measure, key, places, scores)
         for measure in MEASURES
-        for row in database.execute(_SCORES.format(**vars(measure))).fetchall()
+        for key, places, scores in database.execute(_SCORES.format(**vars(measure))).fetchall()
     ]
     # Bonferroni: every split of every series gets an equal part of the allowance.
     chance = FALSE_ALARMS / max(sum(len(scores) for *_, scores in series), 1)

@@ -38,10 +38,18 @@ def open_index(runs: Sequence[RunFile]) -> Iterator[DuckDBPyConnection]:
     try:
         database = _on_disk(path, wanted) if path else _in_memory(wanted)
     except (duckdb.Error, OSError) as error:
-        raise FileError(f"The index {path or 'in memory'} cannot be built: {error}") from None
+        raise _unusable(path, error) from None
     with database:
         database.execute("SET enable_progress_bar = false")
-        yield database
+        try:
+            yield database
+        except duckdb.IOException as error:
+            raise _unusable(path, error) from None
+
+
+def _unusable(path: Path | None, error: Exception) -> FileError:
+    remedy = f"\nIt is safe to delete {path}: the next command builds it again." if path else ""
+    return FileError(f"The index of runs cannot be used: {error}{remedy}")
 
 
 def _stamp(path: Path) -> str | None:
@@ -84,9 +92,9 @@ def _on_disk(path: Path, wanted: Mapping[str, RunFile]) -> DuckDBPyConnection:
             try:
                 held = _stamps_in(database)
             finally:
-                if held != wanted.keys():
+                if held != set(wanted):
                     database.close()
-        if held == wanted.keys():
+        if held == set(wanted):
             return database
         _update(path, held, wanted)
         return _connect(path, read_only=True)

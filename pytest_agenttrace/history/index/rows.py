@@ -18,6 +18,7 @@ from pytest_agenttrace.history.run_file import converted, fingerprint
 Row = tuple[Any, ...]
 
 _MOST_TOKENS = 10**12  # A server's count past this is a fault, and would overflow a sum.
+_LONGEST_NAME = 200  # A name is repeated for everything inside it.
 _TYPE_BITS = {
     kind: 1 << ARGUMENT_TYPES.index(name)
     for kind, name in {
@@ -116,11 +117,11 @@ class _Rows:
         if live and key not in self._counted:
             self._counted.add(key)
             keys = key_of(self._id), key
-            answered = "calls" not in form.incomplete and not (rounds and rounds[-1].error)
-            errors = sum(step.error is not None for step in rounds)
-            self.add("internal.live_traces", *keys, test, answered, errors, tokens, cost, latency)
-            if answered:
-                self._live_calls(keys, calls, retries)
+            answered = "calls" not in form.incomplete and not (rounds and rounds[-1].failed)
+            errors = sum(bool(step.failed) for step in rounds)
+            tools = self._live_calls(keys, calls, retries) if answered else []
+            figures = errors, tokens, cost, latency
+            self.add("internal.live_traces", *keys, test, answered, *figures, tools)
         return live, _calls_fingerprint(calls, spelt)
 
     def _tool_calls(self, place: Row, calls: list[Step], retries: list[bool]) -> None:
@@ -128,7 +129,7 @@ class _Rows:
             (
                 *(*place, number, call.round, text(call.agent), text(call.name)),
                 *(_json(call.args), text(call.raw_args), _json(call.result), text(call.error)),
-                *(retry, call.duration),
+                *(call.failed, retry, call.duration),
             )
             for number, (call, retry) in enumerate(zip(calls, retries, strict=True), 1)
         ]
@@ -139,29 +140,29 @@ class _Rows:
         for step in rounds:
             model = text(step.model)
             usage = _usage(model, step.usage or (None, None, 0))
-            charged += [usage] if step.usage or not step.error else []
+            charged += [usage] if step.usage or not step.failed else []
             ending = step.replayed, text(step.error), step.duration
             row = *place, step.round, text(step.agent), model, *usage, *ending
             self.by_table["model_calls"].append(row)
         return _totals(charged)
 
-    def _live_calls(self, keys: tuple[int, int], calls: list[Step], retries: list[bool]) -> None:
-        tools: dict[int, list[int]] = {}
+    def _live_calls(self, keys: Row, calls: list[Step], retries: list[bool]) -> list[int]:
+        """Returns the keys of the tools that were called."""
+        tools: dict[int, list[tuple[bool, bool | None]]] = defaultdict(list)
         arguments: dict[int, int] = defaultdict(int)
         for call, retry in zip(calls, retries, strict=True):
-            tool = text(call.name) or ""
+            tool = (text(call.name) or "")[:_LONGEST_NAME]
             self._names[key := key_of(tool)] = tool
-            counts = tools.setdefault(key, [0, 0])
-            counts[0] += retry
-            counts[1] += call.error is not None
+            tools[key].append((retry, call.failed))
             for name, value in _arguments(call.args or {}):
                 self._names[key := key_of(tool, name)] = f"{tool}({name})"
                 arguments[key] |= _TYPE_BITS[type(value)]
-        for key, counts in tools.items():
-            self.add("internal.live_tools", *keys, key, *counts)
+        for key, uses in tools.items():
+            self.add("internal.live_tools", *keys, key, *map(_sum, zip(*uses, strict=True)))
         for key, types in arguments.items():
             self._types[key] |= types
             self.add("internal.live_arguments", *keys, key, types)
+        return list(tools)
 
     def _toolset(self, trace: StoredTrace) -> str | None:
         tools = trace.form.get("tools")
@@ -172,7 +173,7 @@ class _Rows:
 
 def _arguments(args: dict[str, Any]) -> list[tuple[str, Any]]:
     """Each argument, and what lies one step inside it: `filter.year`, `ids[]`."""
-    found = [] if "$json" in args else list(args.items())
+    found = [(name[:_LONGEST_NAME], value) for name, value in args.items() if name != "$json"]
     for name, value in found[:]:
         if type(value) is dict:
             found += [(f"{name}.{key}", inner) for key, inner in value.items()]
@@ -192,7 +193,7 @@ def _retries(calls: list[Step], spelt: list[bytes]) -> list[bool]:
         retries.append(after_failure or whole in seen)
         if call.args is not None or call.raw_args is not None:
             seen.add(whole)
-        if call.error is not None:
+        if call.failed:
             failed_in[name] = call.round
         elif after_failure:
             del failed_in[name]

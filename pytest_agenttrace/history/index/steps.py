@@ -6,9 +6,10 @@ Building a `Trace` from each would make indexing several times slower.
 from typing import Annotated, Any, Literal
 
 import orjson
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
+Seconds = Annotated[float, Meta(gt=-1e12, lt=1e12)]
 Text = str | dict[str, str] | None  # Text that strict JSON cannot hold is stored in a wrapper.
 
 
@@ -21,11 +22,16 @@ class Step(Struct, gc=False):
     args: dict[str, Any] | None = None
     raw_args: Text = None
     result: Any = None
-    error: Text = None
+    error: Text | UnsetType = UNSET
     model: Text = None
     usage: tuple[int, int, int] | None = None
     replayed: bool = False
-    duration: float | None = None
+    duration: Seconds | None = None
+
+    @property
+    def failed(self) -> bool | None:
+        """For a tool call, None where the trace does not show it."""
+        return None if self.error is UNSET else self.error is not None
 
 
 class Form(Struct, gc=False):
@@ -44,5 +50,7 @@ class Verdict(Struct, gc=False):
     passed: bool | None = None
 
 
-def text(stored: Text) -> str | None:
+def text(stored: Text | UnsetType) -> str | None:
+    if stored is UNSET:
+        return None
     return orjson.dumps(stored).decode() if isinstance(stored, dict) else stored

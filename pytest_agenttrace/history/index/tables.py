@@ -1,7 +1,7 @@
 """The tables and their columns. docs/history.md describes the public ones."""
 
 # Raise it when a table, or what goes into one, changes. An older index is then built again.
-VERSION = 2
+VERSION = 3
 
 PUBLIC = {
     "runs": (
@@ -23,7 +23,7 @@ PUBLIC = {
     "tool_calls": (
         "run_id VARCHAR, trace INTEGER, test_id VARCHAR, position INTEGER, round INTEGER, "
         "agent VARCHAR, name VARCHAR, args JSON, raw_args VARCHAR, result JSON, error VARCHAR, "
-        "retry BOOLEAN, duration DOUBLE"
+        "failed BOOLEAN, retry BOOLEAN, duration DOUBLE"
     ),
     "model_calls": (
         "run_id VARCHAR, trace INTEGER, test_id VARCHAR, round INTEGER, agent VARCHAR, "
@@ -42,7 +42,7 @@ _PRIVATE = {
     "files": "run_id VARCHAR, run BIGINT, stamp VARCHAR",
     "live_traces": (
         "run_id VARCHAR, run BIGINT, test BIGINT, test_id VARCHAR, answered BOOLEAN, "
-        "model_errors INTEGER, tokens DOUBLE, cost DOUBLE, latency DOUBLE"
+        "model_errors INTEGER, tokens DOUBLE, cost DOUBLE, latency DOUBLE, tools BIGINT[]"
     ),
     "live_tools": (
         "run_id VARCHAR, run BIGINT, test BIGINT, tool BIGINT, retries INTEGER, errors INTEGER"
