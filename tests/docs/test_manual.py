@@ -2,10 +2,17 @@
 
 import re
 from collections import defaultdict
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+import pytest_agenttrace
+from pytest_agenttrace.cli.main import COMMANDS
+from pytest_agenttrace.plugin import hookspecs
+from pytest_agenttrace.plugin.marker import Marker
+from pytest_agenttrace.settings import Settings
+from tests.support.model_server import ask, say
 from tests.support.pages import PAGES, REPOSITORY, code_blocks
 
 # Its recipes need each framework's own environment, where tests/frameworks runs them.
@@ -43,3 +50,31 @@ def test_links_lead_to_files(page):
 def test_the_readme_lists_every_page():
     readme = Path(REPOSITORY, "README.md").read_text(encoding="utf-8")
     assert [p.name for p in PAGES if p.parent.name == "docs" and p.name not in readme] == []
+
+
+def test_the_readmes_failure_is_what_pytest_prints(billing, model):
+    readme = Path(REPOSITORY, "README.md")
+    billing.write(files_of(readme))
+    billing.run().assert_outcomes(passed=1)
+    billing.write({"prompt.md": "You are a billing assistant.\nLook up whatever you need."})
+    model.script(*[ask("list_customers")] * 14, say("3 invoices fell due in March."))
+
+    printed = billing.run().outlines
+
+    [shown] = [code for language, code in code_blocks(readme) if language == "text"]
+    assert [line for line in shown.splitlines() if line not in printed] == []
+
+
+def test_the_reference_has_every_public_name(project):
+    options = re.findall(r"--(?:agenttrace|optimize)-[a-z-]*\w", project.run("--help").stdout.str())
+    names = {
+        *pytest_agenttrace.__all__,
+        *options,
+        *COMMANDS,
+        *(name for name in vars(hookspecs) if name.startswith("pytest_")),
+        *(f"agenttrace_{setting.name}" for setting in fields(Settings)),
+        *(keyword.name for keyword in fields(Marker)),
+    }
+    reference = Path(REPOSITORY, "docs", "reference.md").read_text(encoding="utf-8")
+    assert options
+    assert names - set(re.findall(r"`([\w-]+)[`(]", reference)) == set()
