@@ -1,12 +1,12 @@
 """What the agent did in the tests that failed or changed, against the checkout's baselines."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytest_agenttrace.errors import FileError
 from pytest_agenttrace.history.comparison import Case
+from pytest_agenttrace.history.failures import nearest_baseline, without_values
 from pytest_agenttrace.history.gate.finding import Finding, listed
 from pytest_agenttrace.history.gate.outcomes import failures
 from pytest_agenttrace.history.run import Run, StoredTrace
@@ -15,14 +15,11 @@ from pytest_agenttrace.report.failure import failure_report
 from pytest_agenttrace.report.tally import tally_text
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.drawing.text import counted
-from pytest_agenttrace.trace.model import Trace
 
 _WIDTH = 100
 _MOST_FAILURES = 10
 _MOST_CHANGES = 3
 _MOST_MESSAGE_LINES = 8
-# Text in single quotes stays: that is how a bare `assert` shows a tool's name.
-_VALUES = re.compile(r'\d+|"[^"]*"')
 
 
 class Stories:
@@ -33,7 +30,7 @@ class Stories:
         """One story for each reason. The rarest come first, so a flood hides no other failure."""
         by_reason = defaultdict(list)
         for case in failures(runs):
-            by_reason[case.test.miss or _VALUES.sub("_", _reason(case))].append(case)
+            by_reason[case.test.miss or without_values(_reason(case))].append(case)
         groups = sorted(by_reason.values(), key=len)
         for first, *rest in groups[:_MOST_FAILURES]:
             details = self._failure(first)
@@ -80,17 +77,10 @@ class Stories:
     def _against_baseline(self, stored: StoredTrace) -> list[str]:
         try:
             trace = stored.read()
-            baseline = self._baseline(stored, trace)
+            baseline = nearest_baseline(self._root, self._settings, stored, trace)
         except FileError as error:
             return [str(error)]
         return failure_report(trace, baseline, [], width=_WIDTH, colour=False).split("\n")
-
-    def _baseline(self, stored: StoredTrace, trace: Trace) -> Trace | None:
-        from pytest_agenttrace.diff.baseline import Baseline
-        from pytest_agenttrace.replay.store import Store
-
-        cassette = Store(self._root, self._settings).cassette(stored.file, stored.name)
-        return Baseline(cassette.baseline_path, update=False).nearest(trace)
 
 
 def _reason(case: Case) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pytest_agenttrace import files, redaction
 from pytest_agenttrace.cli.project import find_project
-from pytest_agenttrace.diff.baseline import Baseline
 from pytest_agenttrace.errors import FileError, UsageError
 from pytest_agenttrace.history.choosing import (
     Chooser,
@@ -18,9 +17,9 @@ from pytest_agenttrace.history.choosing import (
 from pytest_agenttrace.history.coverage import coverage_of
 from pytest_agenttrace.history.drift import Drift, find_drift
 from pytest_agenttrace.history.drift.steps import FEWEST_RUNS
+from pytest_agenttrace.history.failures import nearest_baseline
 from pytest_agenttrace.history.run import RunInfo, StoredTrace
 from pytest_agenttrace.history.series import series
-from pytest_agenttrace.replay.store import Store
 from pytest_agenttrace.report.html.page import Page
 from pytest_agenttrace.trace.model import Trace
 
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--output must name an .html file, not {str(args.output)!r}.")
     root, settings = find_project(Path.cwd())
     redaction.configure(settings.redact)
-    chooser, store = Chooser(), Store(root, settings)
+    chooser = Chooser()
     chosen = chooser.choose(args.runs)
     now = current(chosen)
     against = [] if args.against is None else chooser.choose([args.against])
@@ -52,9 +51,8 @@ def run(args: argparse.Namespace) -> int:
     warnings = [] if args.runs else _unfinished(chooser.kept, now)
 
     def baseline_of(stored: StoredTrace, trace: Trace) -> Trace | None:
-        path = store.cassette(stored.file, stored.name).baseline_path
         try:
-            return Baseline(path, update=False).nearest(trace)
+            return nearest_baseline(root, settings, stored, trace)
         except FileError as error:
             warnings.append(str(error))
             return None

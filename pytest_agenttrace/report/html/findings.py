@@ -1,6 +1,5 @@
 """The tests that changed or failed, in groups of those that changed alike."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pytest_agenttrace.diff.align import TraceDiff, compare
 from pytest_agenttrace.diff.arguments import same_value
 from pytest_agenttrace.diff.values import ABSENT
 from pytest_agenttrace.history.comparison import Case, Comparison
+from pytest_agenttrace.history.failures import without_values
 from pytest_agenttrace.history.run import FAILING, StoredTest, StoredTrace
 from pytest_agenttrace.report.changes import type_change
 from pytest_agenttrace.report.failure import reached_rows
@@ -20,7 +20,6 @@ from pytest_agenttrace.trace.drawing.values import show_key
 from pytest_agenttrace.trace.model import Trace
 
 BaselineOf = Callable[[StoredTrace, Trace], Trace | None]
-_PARTICULARS = re.compile(r"""\d+|"[^"]*"|'[^']*'""")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def grouped(found: list[Finding]) -> list[list[Finding]]:
     """Failures first, and among them the largest group."""
     groups = defaultdict(list)
     for one in found:
-        alike = frozenset(one.changes) or _PARTICULARS.sub("", one.reason)
+        alike = frozenset(one.changes) or without_values(one.reason)
         groups[one.was, one.test.outcome, alike].append(one)
     ordered = (sorted(group, key=lambda one: one.test.id) for group in groups.values())
     return sorted(ordered, key=lambda group: (not group[0].failed, -len(group), group[0].test.id))
