@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from pytest_agenttrace.judge.judge import Judge
     from pytest_agenttrace.judge.models import Json, Model
 
-_KIND = "judge"
-
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     option_group(parser).addoption(
@@ -51,10 +49,11 @@ def agent_judge(request: pytest.FixtureRequest) -> Iterator[Judge]:
 def new_judge(attempt: Attempt, *, live: bool = False) -> Judge:
     """With `live`, a question that is not recorded is sent even in replay mode."""
     from pytest_agenttrace.judge.judge import Judge
+    from pytest_agenttrace.replay.exchange import JUDGE
 
     return Judge(
         partial(_model, attempt),
-        partial(attempt.begin().player.ask, _KIND, live=live),
+        partial(attempt.begin().player.ask, JUDGE, live=live),
         (attempt.item.path.parent, attempt.item.config.rootpath),
         attempt.suite.settings.volatile_tools,
     )
@@ -65,10 +64,11 @@ def _model(attempt: Attempt) -> Model:
     __tracebackhide__ = True
     from pytest_agenttrace.judge.judge import NAMED_BY_TEST
     from pytest_agenttrace.judge.models import Model, choose_model
+    from pytest_agenttrace.replay.exchange import JUDGE
 
     if name := attempt.item.config.option.agenttrace_judge or attempt.suite.settings.judge:
         return choose_model(name)
-    recorded = [r for r in attempt.begin().player.recorded(_KIND) if NAMED_BY_TEST not in r]
+    recorded = [r for r in attempt.begin().player.recorded(JUDGE) if NAMED_BY_TEST not in r]
     return Model(recorded[-1]["model"], _no_judge) if recorded else _no_judge({})
 
 
