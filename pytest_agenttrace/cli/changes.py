@@ -27,8 +27,9 @@ def line(text: str = "", tone: str = "same") -> Line:
 
 def case_lines(case: CaseChange, width: int) -> list[Line]:
     """Why the test failed, if it did, and each trace against the earlier one."""
-    lines = []
-    if case.after.test.outcome in FAILING and (message := case.after.test.message):
+    lines, test = [], case.after.test
+    message = f"ReplayMiss: {test.miss}" if test.miss else test.message
+    if test.outcome in FAILING and message:
         first = message.strip().partition("\n")[0]
         lines.append(Line(clip(printable(f"  {first}"), width * 2), "error"))
     for trace in case.traces:

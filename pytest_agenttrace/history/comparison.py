@@ -104,9 +104,13 @@ class Comparison:
         )
 
     def tally(self) -> dict[str, int]:
-        """Calls gained or lost for each tool, the largest gain first."""
+        """Calls gained or lost for each tool, the largest gain first.
+
+        A test that missed its cassette was cut short, and did not choose to leave calls out.
+        """
+        whole = [case for case in self.changed if not case.after.test.miss]
         counts: Counter[str] = Counter()
-        for trace in dict.fromkeys(trace for case in self.changed for trace in case.traces):
+        for trace in dict.fromkeys(trace for case in whole for trace in case.traces):
             counts.update(trace.diff.tally())
         return {name: change for name, change in counts.most_common() if change}
 

@@ -53,6 +53,16 @@ def test_a_test_that_stopped_calling_the_agent_has_changed(kept):
     assert "Calls: get −1" in kept.command("diff").lines
 
 
+def test_a_replay_miss_gives_its_reason_and_loses_no_calls(kept):
+    kept.add(0, {"test_a": GET})
+    run = run_of(1, {"test_a": "failed"})
+    run.tests[0].miss = "system prompt changed"
+    kept.write(run)
+    lines = kept.command("diff").lines
+    assert "  ReplayMiss: system prompt changed" in lines
+    assert "Calls: get −1" not in lines
+
+
 def test_calls_that_were_not_recorded_are_not_passed_off_as_the_same(kept):
     for day in range(2):
         kept.add(day, {"test_a": trace_of(calls_gap=Missing("No spans."))})

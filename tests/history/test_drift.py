@@ -58,6 +58,11 @@ def test_a_whole_number_written_as_a_fraction_is_the_same_type(kept):
     assert found(kept) == set()
 
 
+def test_a_suite_of_one_test_needs_seven_runs_on_each_side(kept):
+    nights(kept, [GET] * 7 + [LIST] * 7, tests=["test_a"])
+    assert found(kept) == {("use", "get", 7), ("use", "list", 7)}
+
+
 def test_one_test_among_many_steady_ones_is_enough(kept):
     for day in range(20):
         own = trace_of(did("get", id=1 if day < 11 else "1"))
