@@ -1,6 +1,5 @@
 """Errors that are not verdicts on the agent. A failed assertion is a plain `AssertionError`."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -38,6 +37,8 @@ class SideEffectBlocked(RunStopped):
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no choice is close."""
+    import difflib
+
     by_folded = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[close[0]]!r}?" if close else ""

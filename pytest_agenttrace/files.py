@@ -16,9 +16,10 @@ MAX_STORED_BYTES = 512 * 2**20
 def read_bytes(path: Path, *, limit: int = MAX_STORED_BYTES) -> bytes:
     """The file's content, less the byte order mark that Windows editors add."""
     try:
-        if path.stat().st_size > limit:
-            raise FileError(f"{path} is larger than the limit of {limit // 2**20} MB.")
-        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        with path.open("rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > limit:
+                raise FileError(f"{path} is larger than the limit of {limit // 2**20} MB.")
+            return file.readall().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise FileError(f"{path} cannot be read: {error.strerror}.") from error
 

@@ -44,12 +44,16 @@ class Attempt:
         self.outcome: Outcome = "passed"
         self.own: TracedRun | None = None
         self.runs: list[TracedRun] = []
-        self.counts: Counter[str] = Counter()
         self.miss: str | None = None
         self.extras: dict[str, Any] = {}
         self.sections: list[Callable[[], str]] = []
         self._raised: set[str] = set()
-        self._cleanup = ExitStack()
+        self._cleanup: ExitStack | None = None
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """Made on first use, as every test has an attempt and most are not traced."""
+        return Counter()
 
     @cached_property
     def marker(self) -> Marker:
@@ -74,6 +78,7 @@ class Attempt:
 
     def start_run(self, file: str, name: str, **options: Any) -> TracedRun:
         if self.mode == "replay":
+            self._cleanup = self._cleanup or ExitStack()
             self._cleanup.enter_context(placeholder_credentials())
         limit = self.marker.max_model_calls
         run = self.new_run(self.suite, file, name, mode=self.mode, max_model_calls=limit, **options)
@@ -101,6 +106,8 @@ class Attempt:
         return fresh[0] if fresh else None
 
     def note(self, report: pytest.TestReport) -> None:
+        if report.outcome == "passed":
+            return
         expected = report.skipped and hasattr(report, "wasxfail")
         outcome: Outcome = "xfailed" if expected else report.outcome
         self.outcome = max(self.outcome, outcome, key=_WORST_LAST.index)
@@ -109,7 +116,8 @@ class Attempt:
         for run in self.runs:
             if not run.export:
                 run.stop()
-        self._cleanup.close()
+        if self._cleanup:
+            self._cleanup.close()
 
     def save(self) -> None:
         for run in self.runs:

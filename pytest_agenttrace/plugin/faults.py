@@ -1,6 +1,5 @@
 """Faults: errors that leave a test without a verdict, and so fail it whatever it expected."""
 
-import sysconfig
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -76,6 +75,8 @@ def raise_new_fault(attempt: "Attempt | None", *, instead_of: BaseException | No
 
 def _users_frames(traceback: TracebackType | None) -> TracebackType | None:
     """A miss is raised under dozens of SDK frames, none of which has anything to do with it."""
+    import sysconfig
+
     libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
     entries = []
     while traceback is not None:

@@ -1,5 +1,6 @@
 """How each test ended, traced or not."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import pytest
@@ -17,7 +18,7 @@ class Ending:
 
 class Outcomes:
     def __init__(self) -> None:
-        self.by_test: dict[str, Ending] = {}
+        self.by_test: dict[str, Ending] = defaultdict(Ending)
         self.collection_errors: dict[str, str] = {}
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -27,11 +28,13 @@ class Outcomes:
             self.by_test[report.nodeid] = Ending("skipped", message=_message(report))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        ending = self.by_test.setdefault(report.nodeid, Ending())
+        ending = self.by_test[report.nodeid]
         is_subtest = hasattr(report, "context")
         if is_subtest and not report.failed:
             return
         ending.duration += 0 if is_subtest else report.duration
+        if report.outcome == "passed" and report.when != "call":
+            return
         if str(report.outcome) == "rerun":
             ending.outcome = "not run"
             ending.reruns += 1

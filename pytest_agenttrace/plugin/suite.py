@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -105,7 +105,7 @@ class Suite:
 
     def file_name(self, path: Path) -> str:
         """A test file as the cassettes folder knows it."""
-        return Path(os.path.relpath(path, self.config.rootpath)).as_posix()
+        return _relative(path, self.config.rootpath)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -116,6 +116,11 @@ class Suite:
             import shutil
 
             shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+@lru_cache(maxsize=64)
+def _relative(path: Path, root: Path) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()
 
 
 SUITE = pytest.StashKey[Suite]()

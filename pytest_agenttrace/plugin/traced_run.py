@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -112,7 +111,7 @@ class TracedRun:
 
     def take_counts(self) -> Counter[str]:
         """The calls replayed and sent since this was last asked."""
-        before, self._counted = self._counted, Counter(asdict(self.player.counts))
+        before, self._counted = self._counted, Counter(vars(self.player.counts))
         return self._counted - before
 
     def result(self, outcome: Outcome) -> RunResult:

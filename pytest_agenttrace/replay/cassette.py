@@ -82,6 +82,7 @@ class Cassette:
             new = read_cassette(self.path, text)
             if not same_behaviour(old, new, self.settings) or self._holds_secrets(old, keys):
                 files.write_whole(self.path, text)
+                self.library.note_written(self.path)
         Held(self.root, self.path, None).clear()
 
     def delete(self) -> list[Path]:

@@ -6,6 +6,7 @@ Each is appended to a journal as it arrives, so it outlives a failure, Ctrl-C or
 import contextlib
 import os
 import time
+from functools import cached_property
 from pathlib import Path
 
 import orjson
@@ -31,16 +32,14 @@ class Held:
 
     def read(self) -> list[tuple[int, Exchange]]:
         """Oldest first, each with how often the test had made that same request before."""
-        if not self._folder.is_dir():
-            return []
-        journals = sorted(self._folder.glob(f"{self._version()}-*.jsonl"))
+        journals = sorted(path for path in self._journals() if path.name.startswith(self._version))
         return [entry for journal in journals for entry in _read_journal(journal)]
 
     def add(self, exchange: Exchange, repeat: int, keys: Keys) -> None:
         # Another run of the same test may have passed and cleared the folder.
         if self._journal is None or not self._journal[0].exists():
             files.work_folder(self._root)
-            name = f"{self._version()}-{time.time_ns():020}-{os.getpid()}.jsonl"
+            name = f"{self._version}-{time.time_ns():020}-{os.getpid()}.jsonl"
             self._journal = self._folder / name, Writer(keys)
         path, writer = self._journal
         line = spell({"format": FORMAT, "repeat": repeat} | writer.entry(exchange)) + b"\n"
@@ -55,16 +54,23 @@ class Held:
     def clear(self) -> None:
         # The folder stays, since another run of the test may be about to write in it.
         with contextlib.suppress(OSError):
-            for journal in list(self._folder.iterdir()):
+            for journal in self._journals():
                 journal.unlink(missing_ok=True)
 
+    def _journals(self) -> list[Path]:
+        try:
+            return list(self._folder.iterdir())
+        except OSError:
+            return []
+
+    @cached_property
     def _version(self) -> str:
         return digest(self._committed.replace(b"\r\n", b"\n"))[:12]
 
 
 def held_folder(root: Path, cassette: Path) -> Path:
     # Relative to the project, so that a CI cache or a moved checkout keeps it.
-    return root / ".agenttrace" / "held" / digest(str(cassette).removeprefix(str(root)))[:16]
+    return root.joinpath(".agenttrace/held", digest(str(cassette).removeprefix(str(root)))[:16])
 
 
 def _read_journal(path: Path) -> list[tuple[int, Exchange]]:

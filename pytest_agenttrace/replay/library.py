@@ -1,9 +1,11 @@
 """All of a project's cassettes, searched for a request that the test's own does not hold."""
 
+import contextlib
 import difflib
 import functools
 import os
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +19,9 @@ from pytest_agenttrace.replay.names import BASELINE_SUFFIX, CASSETTE_SUFFIX
 from pytest_agenttrace.settings import Settings
 
 _CLOSELY_RANKED = 50
+# Listing the folder for each new test would cost the square of their number. It only finds other
+# processes' files, and a real model's reply outlasts a pause of this many times its cost.
+_LISTING_PAUSE = 20
 _NOT_TESTS = frozenset({"capture", "fixture"})
 
 
@@ -26,20 +31,32 @@ class Library:
         self._root = root
         self._settings = settings
         self._indexed: set[tuple[str, int]] = set()
+        self._written: set[tuple[str, int]] = set()
+        self._next_listing = 0.0
         self._holders: dict[str, set[str]] = defaultdict(set)
         self.has_secrets = False
 
     def refresh(self) -> None:
-        """Indexes the files written since last time. A cassette is replaced, so its inode tells."""
-        for entry in stored_files(self.folder):
-            version = (entry.path, entry.inode())
-            if version not in self._indexed and not entry.name.endswith(BASELINE_SUFFIX):
-                self._indexed.add(version)
-                keys = Keys(self._settings)
-                for exchange in self.read(Path(entry.path)):
-                    self.has_secrets |= exchange.key_before_redaction is not None
-                    for key in keys.of_exchange(exchange):
-                        self._holders[key].add(entry.path)
+        """Indexes the files written since last time."""
+        started = time.monotonic()
+        new = self._written
+        self._written = set()
+        if started >= self._next_listing:
+            # A cassette is replaced whole, so its inode tells whether it has changed.
+            listed = {(entry.path, entry.inode()) for entry in stored_files(self.folder)}
+            new |= listed - self._indexed
+            self._next_listing = started + (time.monotonic() - started) * _LISTING_PAUSE
+        self._indexed |= new
+        for path in {path for path, _ in new if not path.endswith(BASELINE_SUFFIX)}:
+            keys = Keys(self._settings)
+            for exchange in self.read(Path(path)):
+                self.has_secrets |= exchange.key_before_redaction is not None
+                for key in keys.of_exchange(exchange):
+                    self._holders[key].add(path)
+
+    def note_written(self, path: Path) -> None:
+        with contextlib.suppress(OSError):
+            self._written.add((str(path), path.stat().st_ino))
 
     def holders(self, key: str, borrower: Path) -> list[Path]:
         """The likeliest to have been the borrower's own, before a rename or a move, come first."""

@@ -1,5 +1,6 @@
 """A project's folder of cassettes."""
 
+import functools
 from pathlib import Path
 
 from pytest_agenttrace.replay.cassette import Cassette, is_ours
@@ -13,6 +14,7 @@ class Store:
         self._root = root
         self._settings = settings
         self._library = Library(root, settings)
+        self._folder_of = functools.cache(self._find_folder)
 
     def cassette(self, test_file: str, name: str, *, shared: bool = False) -> Cassette:
         path = self._folder_of(test_file) / (file_stem(name) + CASSETTE_SUFFIX)
@@ -33,7 +35,7 @@ class Store:
             for stem in sorted(stems)
         ]
 
-    def _folder_of(self, test_file: str) -> Path:
+    def _find_folder(self, test_file: str) -> Path:
         # A test outside the root must not lead out of the folder.
         parts = test_file.removesuffix(".py").split("/")
         return self._library.folder.joinpath(*("__" if part == ".." else part for part in parts))
