@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from pytest_agenttrace.optimize.arena import Arena
 from pytest_agenttrace.optimize.demonstrations import Style, demonstration
 from pytest_agenttrace.optimize.lessons import Lesson, learn, offered_tools
-from pytest_agenttrace.optimize.rollout import Prompts
-from pytest_agenttrace.optimize.rules import rules_for, when_forbidden, when_needed
+from pytest_agenttrace.optimize.rollout import Prompts, Rollout
+from pytest_agenttrace.optimize.rules import either, rules_for, words_against, words_for
 from pytest_agenttrace.optimize.targets import tool_of
 from pytest_agenttrace.optimize.templates import Template
 from pytest_agenttrace.trace.model import Trace
 
 _HOSTED = re.compile(r"gpt|claude|gemini|grok|nova|^o\d", re.IGNORECASE)
 _USE_TOOLS = (
-    "Use your tools. Never answer from memory or work out in your head what a tool can tell you. "
-    "Do not describe a call, make it."
+    "Never answer from memory, and never work out yourself what a tool can. Use your tools."
 )
-_ANSWER = "When the tools have given the answer, say it in one short sentence."
+_ANSWER = "When the tools have given the answer, say it briefly."
+_MAKE_CALLS = {
+    "tags": "Make each call inside <tool_call></tool_call> tags. Do not describe a call, make it.",
+    "plain": "Do not describe a call, make it.",
+}
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,9 @@ class Composer:
     def __init__(self, arena: Arena) -> None:
         self.lessons = learn(arena)
         self._arena = arena
-        self._tools = offered_tools(arena)
+        self.tools = offered_tools(arena)
         self._shown: dict[str, Trace] = {}
+        self._coached: dict[str, list[Rollout]] = {}
         runs = arena.original.rollouts.values()
         self._beside: dict[str, set[str]] = {}
         for name, tools in (entry for run in runs for entry in run.reached.items()):
@@ -61,16 +65,24 @@ class Composer:
             self.recipe = recipe
         return helped
 
-    def can_show(self, lesson: Lesson, recipe: Recipe) -> bool:
-        """Whether the test has a passing run, if need be one in which the agent was coached."""
-        if lesson.test not in self._shown:
-            runs = (candidate.rollouts.get(lesson.test) for candidate in self._arena.candidates)
-            run = next((run for run in runs if run and run.passed), None)
-            if run is None and lesson.plan:
-                run = self._arena.coached(lesson.test, self.prompts(recipe), lesson.plan)
-            if run and run.passed:
-                self._shown[lesson.test] = run.trace
-        return lesson.test in self._shown
+    def can_show(self, lesson: Lesson, recipe: Recipe, *, must_pass: bool) -> bool:
+        """Whether the test has a run to show, if need be one in which the agent was coached.
+
+        An example shows only calls, so a run that failed on its answer alone may still teach.
+        """
+
+        def will_do(run: Rollout) -> bool:
+            calls = [call.name for call in run.trace.seen_calls]
+            made_the_calls = calls == list(lesson.plan) and all(e.held for e in run.expectations)
+            return run.passed or (not must_pass and bool(calls) and made_the_calls)
+
+        test, coached = lesson.test, self._coached.setdefault(lesson.test, [])
+        scored = [each.rollouts[test] for each in self._arena.candidates if test in each.rollouts]
+        if lesson.plan and not any(map(will_do, scored + coached)):
+            coached.append(self._arena.coached(test, self.prompts(recipe), lesson.plan))
+        if runs := list(filter(will_do, scored + coached)):
+            self._shown.setdefault(test, max(runs, key=lambda run: run.score).trace)
+        return bool(runs)
 
     @property
     def takes_examples(self) -> bool:
@@ -85,30 +97,32 @@ class Composer:
         }
 
     def _prompt(self, name: str, original: str, recipe: Recipe) -> str:
-        tools = {n: tool for n, tool in self._tools.items() if n in self._beside.get(name, ())}
-        sections = []
-        rules = rules_for(self.lessons, tools) if recipe.rules else []
-        if any(tool in tools for lesson in self.lessons for tool in lesson.plan):
-            tags = " Every call starts with <tool_call>." * (recipe.style == "tags")
-            sections += [_USE_TOOLS + tags] * (_USE_TOOLS not in original)
-            rules += [_ANSWER] * recipe.rules
-        if rules := [f"- {rule}" for rule in rules if rule not in original]:
-            sections.append("\n".join(["Rules:", *rules]))
+        tools = {n: tool for n, tool in self.tools.items() if n in self._beside.get(name, ())}
+        uses_tools = any(tool in tools for lesson in self.lessons for tool in lesson.plan)
+        rules = rules_for(self.lessons, tools) + [_ANSWER] * uses_tools if recipe.rules else []
         traces = (self._shown[test] for test in recipe.examples if tools)
-        shown = (demonstration(t, recipe.style, tools, self._arena.answers) for t in traces)
-        if examples := [example for example in shown if example and example not in original]:
-            sections += ["Examples, with made-up values:", *examples]
+        examples = [demonstration(t, recipe.style, tools, self._arena.answers) for t in traces]
+
+        def new(texts: list[str]) -> list[str]:
+            return [text for text in texts if text not in original]
+
+        sections = new([_USE_TOOLS] * uses_tools)
+        if rules := new(rules):
+            sections.append("\n- ".join(["Rules:", *rules]))
+        if examples := new(examples):
+            sections += ["Examples:", *examples]
+        sections += new([_MAKE_CALLS[recipe.style]] * uses_tools)
         if not (sections or recipe.outline):
             return original
         opening = _outlined(original) if recipe.outline else original.rstrip()
         return "\n\n".join([opening, *map(Template(original).escape, sections)]) + "\n"
 
     def _description(self, name: str, original: str, recipe: Recipe) -> str:
-        tool, sentences = self._tools[name], [original.strip()]
-        if recipe.rules and (needed := when_needed(self.lessons, tool)):
-            sentences.append(f"Always use it if the request {needed}.")
-        if recipe.rules and (forbidden := when_forbidden(self.lessons, tool)):
-            sentences.append(f"Never use it if the request {forbidden}.")
+        tool, sentences = self.tools[name], [original.strip()]
+        if recipe.rules and (needed := words_for(self.lessons, tool)):
+            sentences.append(f"Always use it if the request contains {either(needed)}.")
+        if recipe.rules and (forbidden := words_against(self.lessons, tool)):
+            sentences.append(f"Never use it if the request contains {either(forbidden)}.")
         return " ".join(filter(None, sentences)) if sentences[1:] else original
 
 

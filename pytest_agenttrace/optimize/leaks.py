@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 from pytest_agenttrace.optimize.rollout import Case, Rollout
 from pytest_agenttrace.trace.evidence import or_else
 
-FIGURE = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?!\w)")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_STAND_INS = ("acme", "nimbus", "vega")
 _LONGEST_PATTERN = 200
 # A repeat of a repeat can take for ever on a text that it was not written for.
 _NESTED_REPEAT = re.compile(r"[+*}]\)[+*{]|\.[*+]")
@@ -54,6 +55,24 @@ class Answers:
             for answer in dict.fromkeys(found[0] for found in pattern.finditer(text))
             if answer.casefold() not in given and self._is_telling(answer, pattern, test)
         ]
+
+    def masked(self, text: str) -> str:
+        """With a stand-in for each telling word of an answer. A model would copy a blank."""
+        given = set(_WORD.findall("\n".join(self._given)))
+        answers = sorted({answer for answer, _ in self.found_in(text)}, key=lambda a: (-len(a), a))
+        stand_ins: dict[str, str] = {}
+
+        def replaced(word: re.Match[str]) -> str:
+            if word[0].casefold() in given:
+                return word[0]
+            new = stand_ins.setdefault(word[0].casefold(), _STAND_INS[len(stand_ins) % 3])
+            return new.title() if word[0].istitle() else new
+
+        for answer in answers:
+            text = text.replace(answer, _WORD.sub(replaced, answer))
+        for answer, _ in self.found_in(text):
+            text = text.replace(answer, "…")
+        return text
 
     def _is_telling(self, answer: str, pattern: re.Pattern[str], test: str) -> bool:
         if len(answer) < (3 if answer.isdigit() else 4):

@@ -50,4 +50,5 @@ class Ledger:
         self.steps += 1
 
     def exhausted(self) -> SearchStopped:
-        return SearchStopped("budget", "the budget is spent")
+        rest = f", but for {self.reserve} calls kept for the held-out tests" * bool(self.reserve)
+        return SearchStopped("budget", f"the budget is spent{rest}")

@@ -1,12 +1,15 @@
 """What each training test wants of the agent, read from its assertions."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from pytest_agenttrace.optimize.arena import Arena
 from pytest_agenttrace.optimize.rollout import Expectation, Rollout
 from pytest_agenttrace.trace.evidence import or_else
 from pytest_agenttrace.trace.messages import Tool
+
+Plan = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class Lesson:
 
     test: str
     request: str
-    plan: tuple[str, ...]
+    plan: Plan
     forbidden: tuple[str, ...]
     unmet: tuple[Expectation, ...]
 
@@ -24,6 +27,14 @@ def offered_tools(arena: Arena) -> dict[str, Tool]:
     traces = (rollout.trace for rollout in arena.original.rollouts.values())
     offers = (or_else(trace.maybe_tools_offered, {}) for trace in traces)
     return {name: tool for tools in offers for name, tool in tools.items()}
+
+
+def by_plan(lessons: Iterable[Lesson], tools: Collection[str]) -> dict[Plan, list[Lesson]]:
+    """Grouped by the part of each plan that falls to these tools."""
+    groups: dict[Plan, list[Lesson]] = {}
+    for lesson in lessons:
+        groups.setdefault(tuple(name for name in lesson.plan if name in tools), []).append(lesson)
+    return groups
 
 
 def learn(arena: Arena) -> list[Lesson]:

@@ -18,17 +18,18 @@ from pytest_agenttrace.settings import Mode, Settings
 class Replies:
     """A file for each reply in `.agenttrace/`, and the `recording` of one run, to commit.
 
-    The modes `record` and `live` ask again, so they take only the replies of `run_id`.
+    The modes `record` and `live` ask again, so they take only the replies of `run_id`. It is None
+    for a run that resumes another.
     """
 
     def __init__(
-        self, root: Path, recording: Path, settings: Settings, mode: Mode, run_id: str
+        self, root: Path, recording: Path, settings: Settings, mode: Mode, run_id: str | None
     ) -> None:
         self.folder = root / ".agenttrace" / "optimize" / "replies"
         self.recording = recording
         self.settings = replace(settings, key="exact")
         self.mode = mode
-        self.asks_again = mode in ("record", "live")
+        self.asks_again = mode in ("record", "live") and run_id is not None
         self._root = root
         self._run_id = run_id
 
@@ -79,7 +80,7 @@ class Replies:
         path = self.folder / f"{name}.json"
         try:
             content = files.read_bytes(path)
-            if self.asks_again and self._run_id.encode() not in content:
+            if self.asks_again and str(self._run_id).encode() not in content:
                 return None
             return next(iter(read_cassette(path, content)), None)
         except FileError:

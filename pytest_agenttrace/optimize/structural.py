@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pytest_agenttrace.optimize.arena import Arena
 from pytest_agenttrace.optimize.composer import Composer, Recipe
-from pytest_agenttrace.optimize.lessons import Lesson
+from pytest_agenttrace.optimize.lessons import Lesson, Plan, by_plan
 
 _FIRST_EXAMPLES = 4
 _MOST_EXAMPLES = 8
@@ -26,28 +26,29 @@ def structural(arena: Arena, composer: Composer) -> None:
         recipe = composer.recipe
         if misses == _PATIENCE or len(recipe.examples) == _MOST_EXAMPLES:
             return
-        if composer.can_show(lesson, recipe):
+        if composer.can_show(lesson, recipe, must_pass=False):
             longer = replace(recipe, examples=(*recipe.examples, lesson.test))
             misses = 0 if composer.challenge(longer, "structural") else misses + 1
 
 
 def _one_example_of_each_plan(arena: Arena, composer: Composer, bare: Recipe) -> tuple[str, ...]:
-    """Short plans first: with their examples in the prompt, coaching gets longer ones to pass."""
-    by_plan: dict[tuple[str, ...], list[Lesson]] = {}
-    for lesson in composer.lessons if composer.takes_examples else ():
-        by_plan.setdefault(lesson.plan, []).append(lesson)
+    """Short chains first: with their examples in the prompt, coaching gets longer ones to pass."""
+    groups = by_plan(composer.lessons, composer.tools) if composer.takes_examples else {}
 
-    def failing(plan: tuple[str, ...]) -> int:
-        return sum(not arena.lead.rollouts[lesson.test].passed for lesson in by_plan[plan])
+    def failing(plan: Plan) -> int:
+        return sum(not arena.lead.rollouts[lesson.test].passed for lesson in groups[plan])
 
-    plans = sorted(filter(failing, by_plan), key=lambda plan: (-failing(plan), -len(plan)))
-    examples: list[str] = []
-    for plan in sorted(plans[:_FIRST_EXAMPLES], key=len):
-        recipe = replace(bare, examples=tuple(examples))
-        tried = by_plan[plan][:_TRIES_FOR_A_PLAN]
-        shown = next((lesson for lesson in tried if composer.can_show(lesson, recipe)), None)
-        examples += [shown.test] if shown else []
-    return tuple(examples)
+    plans = sorted(filter(failing, groups), key=lambda plan: (-failing(plan), -len(plan)))
+    examples: dict[Plan, str] = {}
+    for plan in sorted(plans[:_FIRST_EXAMPLES], key=lambda plan: (len(plan) < 2, len(plan))):
+        if plan and any(shown[: len(plan)] == plan for shown in examples):
+            continue
+        recipe = replace(bare, examples=tuple(examples.values()))
+        for lesson in groups[plan][:_TRIES_FOR_A_PLAN]:
+            if composer.can_show(lesson, recipe, must_pass=True):
+                examples[plan] = lesson.test
+                break
+    return tuple(examples.values())
 
 
 def _still_failing(arena: Arena, composer: Composer) -> Iterator[Lesson]:

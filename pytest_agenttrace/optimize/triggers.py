@@ -1,7 +1,9 @@
 """Finds what the requests that need a tool have in common, and the others lack."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 NUMBER = "a number"
 _MOST_TRIGGERS = 4
@@ -20,9 +22,10 @@ def triggers(needing: Sequence[str], others: Sequence[str], description: str) ->
     wanted = [_features(text, spellings) for text in needing]
     unwanted = [_features(text, {}) for text in others]
     described = _features(description, {}) - {NUMBER}
+    support = Counter(feature for features in wanted for feature in features)
     precise = {}
     for feature in spellings:
-        hits = sum(feature in features for features in wanted)
+        hits = support[feature]
         misses = sum(feature in features for features in unwanted)
         if hits / (hits + misses) >= _PRECISION and (hits > 1 or feature in described):
             precise[feature] = misses
@@ -35,7 +38,13 @@ def triggers(needing: Sequence[str], others: Sequence[str], description: str) ->
         chosen.append(spellings[best])
         wanted = [features for features in wanted if best not in features]
         del precise[best]
-    return chosen
+    # The next request may lack the best word, so one that is nearly as good is kept too.
+    spare = (spellings[f] for f in precise if not precise[f] and support[f] > len(needing) * 2 / 3)
+    return [*chosen, *islice(spare, 1)]
+
+
+def occurs_in(trigger: str, text: str) -> bool:
+    return trigger.casefold() in _features(text, {})
 
 
 def _features(text: str, spellings: dict[str, str]) -> set[str]:

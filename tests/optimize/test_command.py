@@ -35,7 +35,7 @@ def test_finds_a_prompt_that_holds_on_unseen_tests_then_replays_loads_and_applie
             "Optimizing prompt.md. Tests: 4 train, 2 validation, 4 test.",
             "Budget: 500 live model calls*",
             "*round 1, best 1.00, */500 calls",
-            '+- If the request contains "parcel", call track (Find a delivery).',
+            '+- If the request contains "parcel", call track.',
             "test_shop.py::test_shop?test-0?, against the original",
             "*+*track()*",
             "Fixed:",
@@ -89,7 +89,8 @@ def test_a_search_that_its_budget_ended_scores_its_winner_and_replays(shop, mode
     shop.run(*OPTIMIZE, "--optimize-budget=32")
 
     result = found(shop)
-    assert (result.stopped, result.winner) == ("the budget is spent", 1)
+    assert result.stopped.startswith("the budget is spent")
+    assert result.winner == 1
     assert result.held_out.passed.after == 0.5
     assert len(model.requests) <= 32
     assert shop.run(*OPTIMIZE, "--agenttrace-mode=replay").ret == 0
@@ -174,7 +175,9 @@ def test_agent_prompt_serves_the_candidate_even_to_a_shared_capture(shop, model)
         from cases import CASES
         from pytest_agenttrace import capture
 
-        @pytest.fixture(scope="module", params=[pytest.param(c.values, id=c.id, marks=c.marks) for c in CASES])
+        PAIRS = [pytest.param(case.values, id=case.id, marks=case.marks) for case in CASES]
+
+        @pytest.fixture(scope="module", params=PAIRS)
         def run(request, agent_prompt):
             with capture("shop") as trace:
                 run_agent(request.param[0], "Note: " + agent_prompt("prompt.md"))
@@ -242,6 +245,29 @@ def test_a_model_rewrites_from_training_failures_and_sees_no_secret(shop, model)
     kept = [*shop.path.glob("out/best.re*"), *shop.path.glob(".agenttrace/**/*.json")]
     assert secret not in run.stdout.str() + "".join(path.read_text("utf-8") for path in kept)
     assert found(shop).calls == len(model.requests)
+
+
+def test_a_judges_score_counts_and_its_calls_are_budgeted(shop, model):
+    def respond(body):
+        if body["model"] != "judge":
+            return obey(body)
+        return say(json.dumps({"reasoning": "Scripted.", "score": 4 if "7700" in str(body) else 2}))
+
+    model.respond = respond
+    tests = TESTS.replace("question, tool", "agent_judge, question, tool")
+    shop.write(
+        conftest=proposing(GOOD_RULES),
+        test_shop=tests.replace(
+            "agent_trace.assert_calls(tool)", "agent_judge.assert_score(agent_trace)"
+        ),
+    )
+    shop.run(*OPTIMIZE, "--agenttrace-judge=judge", env={"AGENTTRACE_BASE_URL": f"{model.url}/v1"})
+
+    result = found(shop)
+    assert (result.held_out.score.before, result.held_out.score.after) == (0.0625, 0.875)
+    assert result.calls == len(model.requests)
+    assert shop.run(*OPTIMIZE, "--agenttrace-mode=replay").ret == 0
+    assert found(shop) == result
 
 
 def test_says_so_when_nothing_is_better_and_names_the_hopeless_tests(shop, model):

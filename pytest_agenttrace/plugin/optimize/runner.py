@@ -5,7 +5,7 @@ from collections.abc import Generator
 import msgspec
 import pytest
 
-from pytest_agenttrace.errors import ReplayMiss
+from pytest_agenttrace.errors import FileError, ReplayMiss, UsageError
 from pytest_agenttrace.judge.verdict import JudgeError, Verdict
 from pytest_agenttrace.optimize.rollout import Job, Rollout, Trouble, default_score
 from pytest_agenttrace.plugin.optimize.attempt import CandidateAttempt, CandidateRun
@@ -30,10 +30,10 @@ class Runner:
         stage, item = self._stage, self._items[job.test]
         last = stage.job
         same = (last.prompts, last.coach) == (job.prompts, job.coach) and not stage.rollout.trouble
-        if stage.in_wide_fixture and not same:
-            self.tear_down()
-        else:
-            self._session._setupstate.teardown_exact(item)
+        try:
+            self._leave_fixtures(None if stage.in_wide_fixture and not same else item)
+        except UsageError as error:
+            return Rollout(trouble="fatal", message=str(error))
         stage.begin(job)
         self._reports, self._errors = [], []
         attempt = CandidateAttempt(item, stage)
@@ -42,8 +42,14 @@ class Runner:
         return stage.rollout
 
     def tear_down(self) -> None:
-        self._session._setupstate.teardown_exact(None)
-        self._stage.in_wide_fixture = False
+        self._leave_fixtures(None)
+
+    def _leave_fixtures(self, next_item: pytest.Item | None) -> None:
+        self._stage.in_wide_fixture &= next_item is not None
+        try:
+            self._session._setupstate.teardown_exact(next_item)
+        except (Exception, pytest.fail.Exception) as error:
+            raise UsageError(redact(f"A fixture's teardown failed: {error!r}")) from None
 
     # Outermost, to see each report as it ends up. Subtests' reports pass through here too.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -89,6 +95,8 @@ class Runner:
         for error in errors:
             if isinstance(error, JudgeError):
                 return "outage", redact(str(error))
+            if isinstance(error, FileError | UsageError):
+                return "fatal", redact(str(error))
         for run in runs:
             if run.player.lacks_a_reply:
                 causes = [call.error for call in run.trace().seen_model_calls if call.error]

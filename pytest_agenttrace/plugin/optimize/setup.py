@@ -1,5 +1,6 @@
 """Checks the optimizer's options, and gives this process its role."""
 
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,12 @@ class OnTheWinner:
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
+
+    # Before trials can take the test over, since each would get the same replies.
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self.pytest_runtest_setup(item)
+        return (yield)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:

@@ -30,8 +30,9 @@ class Stage:
         self, suite: Suite, targets: list[str], originals: Prompts, recording: Path
     ) -> None:
         self.suite, self.targets, self.originals = suite, targets, originals
+        run_id = None if suite.config.option.optimize_resume else suite.run_id
         self.replies = Replies(
-            suite.config.rootpath, recording, suite.settings, suite.mode(), suite.run_id
+            suite.config.rootpath, recording, suite.settings, suite.mode(), run_id
         )
         self.rewriter = Rewriter(targets, originals)
         self.job = Job("", {}, 0)
