@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pytest_agenttrace.history.choosing import RunFile
 from pytest_agenttrace.history.index.opening import open_index
@@ -41,6 +42,7 @@ class Point:
 def series(runs: Sequence[RunFile]) -> list[Point]:
     """In the order of `runs`."""
     calls: dict[str, dict[str, int]] = defaultdict(dict)
+    totals: dict[str, list[Any]]
     with open_index(runs) as database:
         totals = {run: [*row, calls[run]] for run, *row in database.execute(_TOTALS).fetchall()}
         for run, tool, count in database.execute(_CALLS).fetchall():
