@@ -7,6 +7,7 @@ unchanged and do not say which. So one reader goes by the keys that it finds.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Literal
 
 from pytest_agenttrace.dialects.span import (
@@ -159,7 +160,13 @@ def read_tools(definitions: Any) -> tuple[Tool, ...] | None:
         return _read_tools_once(definitions)
     if not isinstance(definitions, list | tuple) or HIDDEN in definitions:
         return None
-    return tuple(tool for definition in definitions for tool in _read_tool(decoded(definition)))
+    tools = (_read_text(one) if isinstance(one, str) else _read_tool(one) for one in definitions)
+    return tuple(chain.from_iterable(tools))
+
+
+@lru_cache(maxsize=1024)
+def _read_text(definition: str) -> tuple[Tool, ...]:
+    return _read_tool(decoded(definition))
 
 
 @lru_cache(maxsize=32)
