@@ -1,0 +1,27 @@
+"""Runs the peers and pytest-agenttrace side by side, and prints Markdown tables of CPU time."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+MODULES_BY_PART = {
+    "replay": "replay",
+    "scale": "replay",
+    "workers": "replay",
+    "assertions": "assertions",
+    "diffs": "assertions",
+    "startup": "startup",
+    "features": "features",
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(MODULES_BY_PART))
+parser.add_argument("--repeats", type=int, default=3, help="the cheapest run of this many counts")
+arguments = parser.parse_args()
+if unknown := set(arguments.parts) - set(MODULES_BY_PART):
+    parser.error(f"no such part: {', '.join(sorted(unknown))}")
+for part in arguments.parts or MODULES_BY_PART:
+    module = importlib.import_module(f"{__package__}.{MODULES_BY_PART[part]}")
+    with tempfile.TemporaryDirectory() as folder:
+        getattr(module, part)(Path(folder), arguments.repeats)
