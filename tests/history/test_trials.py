@@ -3,9 +3,9 @@ import json
 import pytest
 
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.history.trials import Trials
-from pytest_agenttrace.history.trials_plan import Plan
-from pytest_agenttrace.history.trials_tally import Tally
+from pytest_agenttrace.history.trials.plan import Plan
+from pytest_agenttrace.history.trials.summary import Trials
+from pytest_agenttrace.history.trials.tally import Tally
 from tests.support.traces import did, trace_of
 
 FORMAT_1 = """{

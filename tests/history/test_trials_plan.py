@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 from pytest_agenttrace.errors import UsageError
-from pytest_agenttrace.history.trials_plan import Plan, Verdict
+from pytest_agenttrace.history.trials.plan import Plan, Verdict
 from tests.support.pages import REPOSITORY
 
 SERIES = 4_000

@@ -11,7 +11,7 @@ from pytest_agenttrace.history.comparison import Comparison, cases_of, compare_r
 from pytest_agenttrace.history.drift import Drift
 from pytest_agenttrace.history.run import FAILING, NOT_RUN, Run
 from pytest_agenttrace.history.series import Point
-from pytest_agenttrace.history.trials import Trials
+from pytest_agenttrace.history.trials.summary import Trials
 from pytest_agenttrace.report.html.findings import BaselineOf, Finding, findings, grouped
 from pytest_agenttrace.report.html.panel import panel
 from pytest_agenttrace.report.html.rendering import render

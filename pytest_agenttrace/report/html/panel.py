@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from pytest_agenttrace.diff.align import TraceDiff
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.history.trials import Trials
+from pytest_agenttrace.history.trials.summary import Trials
 from pytest_agenttrace.judge.verdict import Verdict, Vote
 from pytest_agenttrace.report.failure import diff_notes
 from pytest_agenttrace.report.html.rendering import render

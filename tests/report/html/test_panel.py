@@ -6,7 +6,7 @@ from hypothesis import given
 
 from pytest_agenttrace.diff.align import compare
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.history.trials import Trials
+from pytest_agenttrace.history.trials.summary import Trials
 from pytest_agenttrace.judge.verdict import Verdict, Vote
 from pytest_agenttrace.report.failure import diff_lines
 from pytest_agenttrace.report.html.panel import Shown, panel

@@ -46,7 +46,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.option.agenttrace_trials or config.option.agenttrace_pass_rate:
-        from pytest_agenttrace.plugin.trials_choice import check_options
+        from pytest_agenttrace.plugin.trials.choice import check_options
 
         check_options(config)
 
@@ -56,7 +56,7 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     """Ahead of pytest-rerunfailures: a verdict that is tried again until it passes is none."""
     if not _may_have_trials(item):
         return None
-    from pytest_agenttrace.plugin.trials_choice import run_with_trials
+    from pytest_agenttrace.plugin.trials.choice import run_with_trials
 
     return run_with_trials(item, nextitem) or None
 
@@ -66,7 +66,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     """A plan that cannot work is an error in every mode, so it shows before the nightly run."""
     __tracebackhide__ = True
     if _may_have_trials(item):
-        from pytest_agenttrace.plugin.trials_choice import plan_for
+        from pytest_agenttrace.plugin.trials.choice import plan_for
 
         plan_for(item)
 
@@ -80,7 +80,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     results = terminalreporter.config.stash.get(RESULTS, None)
     extras = {test: result.extras for test, result in results.by_test.items()} if results else {}
     if any("trials" in noted or "ran_once" in noted for noted in extras.values()):
-        from pytest_agenttrace.plugin.trials_summary import write_summary
+        from pytest_agenttrace.plugin.trials.summary import write_summary
 
         write_summary(terminalreporter, extras)
 

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from pytest_agenttrace.errors import UsageError
-from pytest_agenttrace.history.trials_plan import Plan
+from pytest_agenttrace.history.trials.plan import Plan
 from pytest_agenttrace.plugin.attempt import ATTEMPT, Attempt
 from pytest_agenttrace.plugin.marker import read_marker
 from pytest_agenttrace.plugin.suite import SUITE
@@ -52,7 +52,7 @@ def run_with_trials(item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         attempt.extras["ran_once"] = "replayed"
         item.stash[ATTEMPT] = attempt
         return False
-    from pytest_agenttrace.plugin.trials_series import Series
+    from pytest_agenttrace.plugin.trials.series import Series
 
     Series(item, plan).run(nextitem)
     return True

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_agenttrace.cli.gate_options import add_arguments
+from pytest_agenttrace.cli.gate.options import add_arguments
 from pytest_agenttrace.cli.project import find_project
 from pytest_agenttrace.errors import FileError
 from pytest_agenttrace.history.gate.budgets import check_budgets
@@ -78,7 +78,7 @@ def _overview(runs: Sequence[Run]) -> Finding:
 
 
 def _stories(runs: Sequence[Run], root: Path, settings: Settings) -> Iterator[Finding]:
-    from pytest_agenttrace.cli.gate_stories import Stories
+    from pytest_agenttrace.cli.gate.stories import Stories
 
     stories = Stories(root, settings)
     yield from stories.failed(runs)

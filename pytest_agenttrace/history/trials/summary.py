@@ -5,7 +5,7 @@ from math import ceil, floor
 from typing import Any
 
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.history.trials_plan import ERROR
+from pytest_agenttrace.history.trials.plan import ERROR
 
 _MOST_TRAJECTORIES = 6
 

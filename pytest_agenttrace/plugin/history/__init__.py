@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.plugin.history_notes import NOTES, Notes
-from pytest_agenttrace.plugin.history_outcomes import Outcomes
+from pytest_agenttrace.plugin.history.notes import NOTES, Notes
+from pytest_agenttrace.plugin.history.outcomes import Outcomes
 from pytest_agenttrace.plugin.results import RESULTS
 from pytest_agenttrace.plugin.suite import SUITE, Suite
 
@@ -59,7 +59,7 @@ class History:
         """The run so far, as its file will hold it."""
         from dataclasses import replace
 
-        from pytest_agenttrace.plugin.history_run import assemble
+        from pytest_agenttrace.plugin.history.assembly import assemble
 
         status = int(self._session.exitstatus) if self._session else None
         info = replace(self._info, exit_status=status, duration=time.time() - self._started)
@@ -67,7 +67,7 @@ class History:
 
     @cached_property
     def _info(self) -> RunInfo:
-        from pytest_agenttrace.plugin.history_run import describe
+        from pytest_agenttrace.plugin.history.assembly import describe
 
         return describe(self._suite, self._started, self._code)
 

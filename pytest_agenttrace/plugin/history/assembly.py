@@ -15,8 +15,8 @@ from pytest_agenttrace import redaction
 from pytest_agenttrace.history.git import Checkout
 from pytest_agenttrace.history.run import PaidCall, Run, RunInfo, Setup, StoredTest, StoredTrace
 from pytest_agenttrace.history.run_file import fingerprint
-from pytest_agenttrace.plugin.history_notes import Notes, shard_of
-from pytest_agenttrace.plugin.history_outcomes import Ending, Outcomes
+from pytest_agenttrace.plugin.history.notes import Notes, shard_of
+from pytest_agenttrace.plugin.history.outcomes import Ending, Outcomes
 from pytest_agenttrace.plugin.result import Result, RunResult
 from pytest_agenttrace.plugin.results import RESULTS
 from pytest_agenttrace.plugin.suite import Suite

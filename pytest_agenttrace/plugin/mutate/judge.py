@@ -12,7 +12,7 @@ from pytest_agenttrace.errors import AgentTraceError, RunStopped
 from pytest_agenttrace.expect.view import TraceView
 from pytest_agenttrace.judge.judge import Judge
 from pytest_agenttrace.judge.verdict import Verdict
-from pytest_agenttrace.plugin.mutate_rerun import Rerun
+from pytest_agenttrace.plugin.mutate.rerun import Rerun
 from pytest_agenttrace.trace.model import Trace
 
 _QUESTIONS = ("score", "assert_score", "assert_that")

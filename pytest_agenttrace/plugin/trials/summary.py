@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from pytest_agenttrace.history.trials import Trials
+from pytest_agenttrace.history.trials.summary import Trials
 from pytest_agenttrace.trace.drawing import printable
 from pytest_agenttrace.trace.drawing.text import counted
 

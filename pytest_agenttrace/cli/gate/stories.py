@@ -10,7 +10,7 @@ from pytest_agenttrace.history.failures import nearest_baseline, without_values
 from pytest_agenttrace.history.gate.finding import Finding, listed
 from pytest_agenttrace.history.gate.outcomes import failures
 from pytest_agenttrace.history.run import Run, StoredTrace
-from pytest_agenttrace.history.trials import Trials
+from pytest_agenttrace.history.trials.summary import Trials
 from pytest_agenttrace.report.failure import failure_report
 from pytest_agenttrace.report.tally import tally_text
 from pytest_agenttrace.settings import Settings

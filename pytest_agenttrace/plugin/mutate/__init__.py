@@ -61,6 +61,6 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(trylast=True, specname="pytest_configure")
 def pytest_configure_mutation(config: pytest.Config) -> None:
     if _is_wanted(config.option) and not config.option.collectonly:
-        from pytest_agenttrace.plugin.mutate_session import Mutating
+        from pytest_agenttrace.plugin.mutate.session import Mutating
 
         config.pluginmanager.register(Mutating(config.stash[SUITE]), "agenttrace-Mutating")

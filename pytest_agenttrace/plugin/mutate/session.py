@@ -12,8 +12,8 @@ from pytest_agenttrace.coverage.suggestions import suggest
 from pytest_agenttrace.coverage.survivors import Findings, Mutant, MutatedRun
 from pytest_agenttrace.plugin.attempt import ATTEMPT
 from pytest_agenttrace.plugin.judge import new_judge
-from pytest_agenttrace.plugin.mutate_judge import RerunJudge
-from pytest_agenttrace.plugin.mutate_rerun import Rerun, nothing_reported
+from pytest_agenttrace.plugin.mutate.judge import RerunJudge
+from pytest_agenttrace.plugin.mutate.rerun import Rerun, nothing_reported
 from pytest_agenttrace.plugin.result import Result, result_of
 from pytest_agenttrace.plugin.results import RESULTS
 from pytest_agenttrace.plugin.suite import Suite

@@ -8,14 +8,14 @@ from typing import Any
 import pytest
 
 from pytest_agenttrace.errors import AgentTraceError, MissingEvidence, UsageError
-from pytest_agenttrace.history.trials import Trajectory, Trials
-from pytest_agenttrace.history.trials_plan import Plan
-from pytest_agenttrace.history.trials_tally import Tally
+from pytest_agenttrace.history.trials.plan import Plan
+from pytest_agenttrace.history.trials.summary import Trajectory, Trials
+from pytest_agenttrace.history.trials.tally import Tally
 from pytest_agenttrace.plugin.faults import append, fail_with, is_fault
 from pytest_agenttrace.plugin.rerun import leave_wider_fixtures, run_unreported
 from pytest_agenttrace.plugin.result import result_of
 from pytest_agenttrace.plugin.trials import TIMEOUT
-from pytest_agenttrace.plugin.trials_attempt import Trial
+from pytest_agenttrace.plugin.trials.attempt import Trial
 
 
 class Series:

@@ -6,8 +6,8 @@ from math import comb
 
 from pytest_agenttrace.diff.arguments import Arguments
 from pytest_agenttrace.diff.keys import Keys
-from pytest_agenttrace.history.trials import Trajectory, Trials
-from pytest_agenttrace.history.trials_plan import Plan, Verdict
+from pytest_agenttrace.history.trials.plan import Plan, Verdict
+from pytest_agenttrace.history.trials.summary import Trajectory, Trials
 from pytest_agenttrace.trace.drawing import printable, show_call
 from pytest_agenttrace.trace.model import Trace
 from pytest_agenttrace.trace.outline import Outliner
