@@ -47,6 +47,8 @@ class Attempt:
         self.miss: str | None = None
         self.extras: dict[str, Any] = {}
         self.sections: list[Callable[[], str]] = []
+        # A report that is made meanwhile is a subtest's.
+        self.in_body = False
         self._raised: set[str] = set()
         self._cleanup: ExitStack | None = None
 
@@ -92,6 +94,11 @@ class Attempt:
         return TracedRun(suite, file, name, **options)
 
     @property
+    def own_runs(self) -> list[TracedRun]:
+        """All but the captures of wider fixtures, which outlive the test."""
+        return [run for run in self.runs if not run.export]
+
+    @property
     def runs_with_activity(self) -> list[TracedRun]:
         """A test that only reads a capture has an empty run of its own, which says nothing."""
         return [run for run in self.runs if run.trace().roots] or self.runs[:1]
@@ -110,19 +117,18 @@ class Attempt:
             return
         expected = report.skipped and hasattr(report, "wasxfail")
         outcome: Outcome = "xfailed" if expected else report.outcome
-        self.outcome = max(self.outcome, outcome, key=_WORST_LAST.index)
+        if not (outcome == "skipped" and self.in_body):
+            self.outcome = max(self.outcome, outcome, key=_WORST_LAST.index)
 
     def release(self) -> None:
-        for run in self.runs:
-            if not run.export:
-                run.stop()
+        for run in self.own_runs:
+            run.stop()
         if self._cleanup:
             self._cleanup.close()
 
     def save(self) -> None:
-        for run in self.runs:
-            if not run.export:
-                run.save(self.outcome)
+        for run in self.own_runs:
+            run.save(self.outcome)
 
     def result(self) -> Result:
         for run in self.runs:

@@ -1,7 +1,7 @@
 """Faults: errors that leave a test without a verdict, and so fail it whatever it expected."""
 
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -31,6 +31,29 @@ def fail_despite_xfail(
 ) -> None:
     if hasattr(report, "wasxfail") and is_fault(raised.value):
         _fail(report)
+
+
+def fail_despite_expected_failure(item: Any) -> None:
+    """unittest's own `xfail`. pytest drops what such a test raised before it makes a report."""
+    if excuse := getattr(type(item), "addExpectedFailure", None):
+
+        def excuse_unless_fault(case: object, raised: Any, *reason: object) -> None:
+            if is_fault(raised[1]):
+                item.addError(case, raised)
+            else:
+                excuse(item, case, raised, *reason)
+
+        item.addExpectedFailure = excuse_unless_fault
+
+
+def unittest_endings(item: pytest.Item) -> list[object]:
+    """What a unittest case raised. pytest reports the first in place of anything that we raise."""
+    return getattr(item, "_excinfo", None) or []
+
+
+def fail_fixture(definition: pytest.FixtureDef[Any], request: Any, fault: BaseException) -> None:
+    """As pytest does for an `Exception`: the fixture is failed until its scope ends."""
+    definition.cached_result = None, definition.cache_key(request), (fault, fault.__traceback__)
 
 
 def fail_with(report: pytest.TestReport, error: BaseException) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_agenttrace.plugin.attempt import Attempt, name_in_file
+from pytest_agenttrace.plugin.faults import fail_fixture, is_fault
 from pytest_agenttrace.plugin.lifecycle import Lifecycle
 
 if TYPE_CHECKING:
@@ -76,12 +77,22 @@ class FixtureRuns:
     ) -> Generator[None, object, object]:
         __tracebackhide__ = True
         attempt = self.lifecycle.attempt
-        if request.scope == "function" or attempt is None:
-            return (yield)
-        fixture = WideFixture(fixturedef, request)
+        try:
+            if request.scope == "function" or attempt is None:
+                return (yield)
+            return (yield from self._set_up(WideFixture(fixturedef, request), attempt))
+        except BaseException as error:
+            # Otherwise a rerun gets the value of a fixture that swallowed a miss, and a miss
+            # that it let through leaves it half set up for every later test.
+            if is_fault(error):
+                fail_fixture(fixturedef, request, error)
+            raise
+
+    def _set_up(self, fixture: WideFixture, attempt: Attempt) -> Generator[None, object, object]:
+        __tracebackhide__ = True
         self.setting_up.append(fixture)
         run = attempt.own and attempt.start_run(
-            *fixture.place(attempt, f"fixture.{fixturedef.argname}")
+            *fixture.place(attempt, f"fixture.{fixture.definition.argname}")
         )
         succeeded = False
         try:

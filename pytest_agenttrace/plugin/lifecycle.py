@@ -5,7 +5,14 @@ from collections.abc import Generator
 import pytest
 
 from pytest_agenttrace.plugin.attempt import ATTEMPT, Attempt, asks_for_trace
-from pytest_agenttrace.plugin.faults import fail_despite_xfail, fail_with, raise_new_fault
+from pytest_agenttrace.plugin.faults import (
+    fail_despite_expected_failure,
+    fail_despite_xfail,
+    fail_with,
+    is_fault,
+    raise_new_fault,
+    unittest_endings,
+)
 from pytest_agenttrace.plugin.suite import Suite
 
 
@@ -37,21 +44,31 @@ class Lifecycle:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         __tracebackhide__ = True
         attempt = self.attempt
+        fail_despite_expected_failure(item)
+        self._note_body(running=True)
         try:
             yield
-            if attempt and attempt.runs and not attempt.faults():
+            if attempt and attempt.runs and not (attempt.faults() or unittest_endings(item)):
                 for run in attempt.runs_with_activity:
                     item.ihook.pytest_agenttrace_check(trace=run.view, item=item)
         except BaseException as error:
             raise_new_fault(attempt, instead_of=error)
             raise
+        finally:
+            self._note_body(running=False)
         raise_new_fault(attempt)
+
+    def _note_body(self, *, running: bool) -> None:
+        if self.attempt:
+            self.attempt.in_body = running
 
     # Outermost, to see the outcome once xfail has been applied.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        if call.excinfo is not None and is_fault(call.excinfo.value):
+            del unittest_endings(item)[:1]
         report = yield
         if call.excinfo is not None:
             fail_despite_xfail(report, call.excinfo)

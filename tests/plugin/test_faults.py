@@ -91,6 +91,102 @@ def test_a_miss_in_set_up_or_teardown_is_an_error_even_under_xfail(billing):
     result.stdout.no_fnmatch_line("*_base_client.py*")
 
 
+def test_unittest_cannot_skip_or_expect_a_fault(billing):
+    billing.write(
+        conftest="""
+            def pytest_agenttrace_check(trace):
+                trace.assert_no_errors()
+        """,
+        test_a="""
+            import contextlib, unittest
+            import pytest
+            from my_agent import run_agent
+
+            def swallowed():
+                with contextlib.suppress(BaseException):
+                    run_agent("March?")
+
+            class TestFaults(unittest.TestCase):
+                @pytest.fixture(autouse=True)
+                def traced(self, agent_trace):
+                    self.trace = agent_trace
+
+                @unittest.expectedFailure
+                def test_miss(self):
+                    run_agent("March?")
+
+                @unittest.expectedFailure
+                def test_no_evidence(self):
+                    self.trace.assert_not_called("issue_refund")
+
+                def test_then_skips(self):
+                    swallowed()
+                    self.skipTest("no answer")
+
+                @pytest.mark.xfail
+                def test_then_fails_as_marked(self):
+                    swallowed()
+                    self.fail()
+
+            @pytest.mark.agenttrace
+            class TestNoFault(unittest.TestCase):
+                def test_skips(self):
+                    self.skipTest("not today")
+
+                @unittest.expectedFailure
+                def test_fails(self):
+                    self.fail()
+        """,
+    )
+    result = billing.run(REPLAY)
+    result.assert_outcomes(failed=4, skipped=1, xfailed=1)
+    result.stdout.no_fnmatch_line("FAILED *TestNoFault*")
+
+
+@pytest.mark.parametrize("reruns", ["--reruns=0", "--reruns=1"])
+def test_a_miss_in_a_wide_fixture_stays_for_reruns_and_later_tests(billing, reruns):
+    billing.write(
+        test_a="""
+            import contextlib
+            import pytest
+            from my_agent import run_agent
+
+            @pytest.fixture(scope="module", params=[BaseException, KeyError])
+            def asked(request):
+                with contextlib.suppress(request.param):
+                    run_agent("March?")
+
+            def test_first(agent_trace, asked):
+                pass
+
+            @pytest.mark.xfail
+            def test_second(agent_trace, asked):
+                pass
+        """
+    )
+    result = billing.run(REPLAY, reruns, plugins=["rerunfailures"])
+    result.assert_outcomes(errors=4)
+    result.stdout.no_fnmatch_line("*AssertionError*")
+
+
+def test_a_miss_in_a_fixture_spares_the_next_test_that_uses_it(billing):
+    billing.write(
+        test_a="""
+            import pytest
+            from my_agent import run_agent
+
+            @pytest.fixture
+            def asked(question):
+                return question and run_agent(question)
+
+            @pytest.mark.parametrize("question", ["March?", ""])
+            def test_it(agent_trace, asked):
+                pass
+        """
+    )
+    billing.run(REPLAY).assert_outcomes(errors=1, passed=1)
+
+
 def test_missing_evidence_fails_under_xfail(billing):
     billing.write(
         test_a="""

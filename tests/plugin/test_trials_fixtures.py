@@ -161,6 +161,58 @@ def test_a_failed_subtest_ends_the_trials(billing, model):
     assert billing.stored() == {}
 
 
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="needs pytest 9")
+def test_a_skipped_subtest_leaves_the_test_to_be_tried_recorded_and_mutated(billing):
+    billing.write(
+        test_a=HEAD
+        + """
+        def test_it(subtests):
+            ask()
+            with subtests.test():
+                pytest.skip("not yet")
+        """
+    )
+    billing.run().stdout.fnmatch_lines(["  Pass: 3 of 3 trials passed"])
+    mutated = billing.run("--agenttrace-mutate")
+    assert mutated.ret == pytest.ExitCode.OK
+    mutated.stdout.fnmatch_lines(["* mutants in 1 test: 0 caught, *"])
+
+
+def test_a_test_that_slips_past_its_trials_does_not_pass_on_one_run(billing):
+    billing.write(
+        conftest="""
+            import pytest
+            from _pytest import runner
+
+            @pytest.hookimpl(tryfirst=True)
+            def pytest_runtest_protocol(item, nextitem):
+                if item.name == "test_run_by_another_plugin":
+                    return runner.pytest_runtest_protocol(item, nextitem)
+        """,
+        test_a="""
+            import pytest_agenttrace
+            from my_agent import run_agent
+
+            def test_plain():
+                pass
+
+            def test_run_by_another_plugin(agent_trace):
+                run_agent("March?")
+
+            def test_fixture_fetched_late(request):
+                request.getfixturevalue("agent_trace")
+                run_agent("March?")
+
+            def test_capture_loaded_late():
+                with pytest_agenttrace.capture("late"):
+                    run_agent("March?")
+        """,
+    )
+    result = billing.run(LIVE, "--agenttrace-trials=2")
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(["E *UsageError: This test was to have trials, but ran once*"] * 3)
+
+
 def test_one_shared_run_never_counts_as_many_trials(billing, model):
     billing.write(
         test_a=HEAD.replace("pytestmark =", "marked =")

@@ -91,6 +91,8 @@ class Mutating:
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         rerun = item.stash.get(ATTEMPT, None)
         if isinstance(rerun, Rerun) and call.excinfo:
+            if rerun.in_body and call.excinfo.errisinstance(pytest.skip.Exception):
+                return  # A subtest's skip, after which the test goes on.
             rerun.raised.append(call.excinfo.value)
             # Nobody will read the traceback, which costs more than the rerun.
             if call.when != "setup":

@@ -6,9 +6,9 @@ from typing import Any
 import pytest
 
 from pytest_agenttrace.plugin.attempt import asks_for_trace
-from pytest_agenttrace.plugin.options import argument_type, option_group
+from pytest_agenttrace.plugin.options import option_group
 from pytest_agenttrace.plugin.results import RESULTS
-from pytest_agenttrace.settings import parse_count
+from pytest_agenttrace.settings import argument_type, parse_count
 
 TIMEOUT = pytest.StashKey[Any]()
 
@@ -69,6 +69,14 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         from pytest_agenttrace.plugin.trials.choice import plan_for
 
         plan_for(item)
+
+
+def pytest_agenttrace_check(item: pytest.Item) -> None:
+    __tracebackhide__ = True
+    if item.config.option.agenttrace_trials or _may_have_trials(item):
+        from pytest_agenttrace.plugin.trials.choice import refuse_single_run
+
+        refuse_single_run(item)
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)

@@ -45,11 +45,6 @@ class Trial(Attempt):
             run.player.hold()
 
     @property
-    def own_runs(self) -> list[TracedRun]:
-        """A wider fixture's capture is made once, however often the test runs."""
-        return [run for run in self.runs if not run.export]
-
-    @property
     def reached_the_model(self) -> bool:
         if self.replayed_in_part and not any(run.player.counts.sent for run in self.own_runs):
             return False

@@ -56,3 +56,19 @@ def run_with_trials(item: pytest.Item, nextitem: pytest.Item | None) -> bool:
 
     Series(item, plan).run(nextitem)
     return True
+
+
+def refuse_single_run(item: pytest.Item) -> None:
+    """For a test whose body has passed. One run must not stand for the trials that it was due."""
+    __tracebackhide__ = True
+    attempt = item.stash[ATTEMPT]
+    if (
+        type(attempt) is Attempt
+        and attempt.own_runs
+        and attempt.mode != "replay"
+        and plan_for(item)
+    ):
+        raise UsageError(
+            "This test was to have trials, but ran once. Give it the agenttrace marker, so that "
+            "it is known to be traced before it starts. If it has one, another plugin ran it."
+        )
