@@ -194,6 +194,31 @@ def test_naming_the_testpaths_is_running_the_whole_suite(billing):
     assert [(f.info.paths, f.info.update) for f in kept_in(billing)] == [(["suite/a"], False)]
 
 
+@pytest.mark.parametrize("workers", [[], ["-n1", "--dist=loadgroup"]])
+def test_a_test_that_a_plugin_drops_in_silence_holds_the_gate(billing, workers):
+    billing.write(
+        conftest="""
+            def pytest_collection_modifyitems(items):
+                del items[1:]
+        """,
+        test_a="""
+            import pytest
+            from my_agent import run_agent
+
+            @pytest.mark.xdist_group("one")
+            def test_kept(agent_trace):
+                run_agent("March?")
+
+            def test_dropped():
+                assert False
+        """,
+    )
+    billing.run(*workers).assert_outcomes(passed=1)
+    gate = billing.command("gate")
+    assert gate.ret == 1
+    gate.stdout.fnmatch_lines(["HELD: Tests deselected from every run: 1.*", "*::test_dropped"])
+
+
 def test_a_refused_request_is_not_paid_for(billing, model):
     retrying = (billing.path / "my_agent.py").read_text().replace("max_retries=0", "max_retries=1")
     billing.write(test_a=MARCH, my_agent=retrying)

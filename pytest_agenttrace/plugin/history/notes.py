@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -30,6 +30,7 @@ class Notes:
 
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
+        self._collected: list[pytest.Item] = []
         self.before_sharding: list[pytest.Item] = []
         self.selected: list[str] = []
         self.deselected: list[str] = []
@@ -39,11 +40,19 @@ class Notes:
         self.unmetered_calls = 0
         self._metered: WeakKeyDictionary[TracedRun, tuple[int, int]] = WeakKeyDictionary()
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        self._collected = list(items)
+        return (yield)
+
     def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
         self.deselected += [item.nodeid for item in items]
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.selected = [item.nodeid for item in session.items]
+        # A plugin may drop tests and not say so.
+        known = {*self.selected, *self.deselected}
+        self.deselected += [item.nodeid for item in self._collected if item.nodeid not in known]
         self.traced = any(map(asks_for_trace, session.items))
         if shard_of(session.config):
             # The gate needs a file from each shard, even from one that got no traced test.
