@@ -2,15 +2,17 @@
 
 import dataclasses
 import os
+import re
 from typing import Any
 
 import pytest
 
 from pytest_agenttrace.errors import UsageError, did_you_mean
-from pytest_agenttrace.settings import Mode, Settings, parse_key, parse_mode
+from pytest_agenttrace.settings import Mode, Settings, parse_key, parse_mode, parse_setting
 from pytest_agenttrace.settings import argument_type as argument_type
 
 _PREFIX = "agenttrace_"
+_OWN_TABLE = rb"(?m)^[ \t]*(\[tool\.(?:pytest[-_])?agenttrace\])"
 # tox keeps `CI` from its commands, and passes the value under a name of its own.
 _CI_VARIABLES = ("CI", "__TOX_ENVIRONMENT_VARIABLE_ORIGINAL_CI")
 
@@ -61,10 +63,7 @@ def read_settings(config: pytest.Config) -> Settings:
     given = {}
     for field in dataclasses.fields(Settings):
         try:
-            value = config.getini(_PREFIX + field.name)
-            if value not in (None, ""):
-                text = "\n".join(value) if isinstance(value, list) else str(value)
-                given[field.name] = field.metadata["parse"](text)
+            given[field.name] = parse_setting(field, config.getini(_PREFIX + field.name))
         except (TypeError, ValueError, pytest.UsageError) as error:
             raise pytest.UsageError(f"setting {_PREFIX}{field.name}: {error}") from None
     if key := getattr(config.option, "agenttrace_key", None):
@@ -88,6 +87,12 @@ def refuse_unknown_settings(config: pytest.Config) -> None:
     for name in sorted(config._get_unknown_ini_keys()):
         if name.lower().replace("_", "").replace("-", "").startswith("agenttrace"):
             raise pytest.UsageError(f"unknown setting {name}.{did_you_mean(name, known)}")
+    project = config.rootpath / "pyproject.toml"
+    if project.is_file() and (table := re.search(_OWN_TABLE, project.read_bytes())):
+        raise pytest.UsageError(
+            f"{project}: nothing reads {table[1].decode()}. Move its settings to pytest's own "
+            f"configuration, such as [tool.pytest.ini_options], and begin each with {_PREFIX}."
+        )
 
 
 def forced_mode(option: Mode | None) -> Mode | None:

@@ -37,6 +37,14 @@ def test_a_wrong_setting_is_named(project, settings, message):
     result.stderr.fnmatch_lines([message])
 
 
+@pytest.mark.parametrize("table", ["tool.agenttrace", "tool.pytest-agenttrace"])
+def test_settings_in_a_table_that_nothing_reads_are_refused(project, table):
+    project.write({"pyproject.toml": f"[{table}]\nredact = ['ACCT']"}, test_a=PLAIN)
+    result = project.run()
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert f"nothing reads [{table}]" in result.stderr.str()
+
+
 SETTINGS_TEST = """
     from pytest_agenttrace.plugin.suite import SUITE
 
@@ -59,7 +67,7 @@ INI = (
     ("name", "text"),
     [
         ("pytest.ini", f"{INI} = refund, email"),
-        ("pytest.ini", f"{INI} = refund email"),
+        ("pytest.ini", f'{INI} = ["refund", "email"]  # never search'),
         ("pytest.ini", f"{INI} =\n  refund\n\n  email\n".replace("\n", "\r\n")),
         ("pyproject.toml", f"[tool.pytest.ini_options]{TOML}"),
         pytest.param(
