@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pytest_agenttrace.errors import AgentTraceError
 
 COMMANDS = {
-    "show": "draw the runs in a file of traces",
+    "show": "draw the runs in a file of OpenTelemetry spans",
     "diff": "compare the behaviour of two runs or commits",
     "history": "say when a test last passed, and what changed then",
     "drift": "find behaviour that has shifted over live runs",
@@ -18,7 +18,7 @@ COMMANDS = {
     "gate": "decide from run files whether to deploy",
     "sql": "query the history",
     "report": "write one HTML page about a run",
-    "scaffold": "print a test that pins a stored run's tool calls",
+    "scaffold": "print a test that pins the tool calls in a file of spans",
     "import-vcr": "convert vcrpy and pytest-recording cassettes",
     "apply": "write the optimizer's winner over the prompt files",
 }
@@ -29,6 +29,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="agenttrace", description="Look at agent traces and at the history of a test suite."
     )
+    if "--version" in words[:1]:
+        from importlib.metadata import version  # Slow to import, so not an argparse action.
+
+        print(f"agenttrace {version('pytest-agenttrace')}")
+        return 0
+    parser.add_argument("--version", action="store_true", help="print the release and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")

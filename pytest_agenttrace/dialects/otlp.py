@@ -42,7 +42,10 @@ def read_records(path: Path | str) -> list[Record]:
         records.clear()
         records, _ = _read_spans(path, logged, longest.limit, defaultdict(list))
     if not records:
-        raise FileError(f"{path} holds no spans. Expected OTLP JSON, with `resourceSpans`.")
+        raise FileError(
+            f"{path} holds no spans. Expected OTLP JSON, with `resourceSpans`, and not a cassette, "
+            "baseline or run file. To see a test's own trace, run pytest --agenttrace-show."
+        )
     records.sort(key=lambda each: (each.start, each.end or 0, each.trace_id or "", each.id))
     _check_shape(path, Ancestry(records))
     return records

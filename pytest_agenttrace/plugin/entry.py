@@ -6,7 +6,7 @@ from collections.abc import Generator
 import pytest
 
 from pytest_agenttrace.plugin import hookspecs, options
-from pytest_agenttrace.plugin.credentials import ImportCredentials
+from pytest_agenttrace.plugin.credentials import ImportCredentials, MissingKeyNotice
 from pytest_agenttrace.plugin.fixture_runs import FixtureRuns
 from pytest_agenttrace.plugin.lifecycle import Lifecycle
 from pytest_agenttrace.plugin.marker import MARKER_HELP
@@ -54,5 +54,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if not suite.is_worker:
         results = config.stash[RESULTS] = Results()
         plugins += [results, SharedCaptures(suite, results), Summary(suite, results)]
+        if credentials.recorded and suite.mode() == "auto":
+            plugins.append(MissingKeyNotice(config.rootpath, credentials, suite.notices))
     for plugin in plugins:
         config.pluginmanager.register(plugin, f"agenttrace-{type(plugin).__name__}")

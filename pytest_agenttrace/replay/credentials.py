@@ -1,6 +1,7 @@
 """Stand-ins for the credentials that SDKs demand before they will make any request."""
 
 import os
+import re
 
 # Each variable, and the other credentials that it would outrank if it were set.
 _RIVALS = {
@@ -24,3 +25,9 @@ def placeholder_keys() -> dict[str, str]:
         for name, rivals in _RIVALS.items()
         if not any(map(os.environ.get, (name, *rivals)))
     }
+
+
+def missing_key(error: str) -> str | None:
+    """The unset variable that an SDK's error asks for. Anthropic's does not name it."""
+    error = error.replace("Could not resolve authentication method", "ANTHROPIC_API_KEY")
+    return next((name for name in placeholder_keys() if re.search(rf"\b{name}\b", error)), None)

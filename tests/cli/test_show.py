@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 from pytest_agenttrace.cli.main import main
 from tests.expect.stored_runs import write_runs
 
@@ -24,3 +26,8 @@ def test_one_run_can_be_chosen(tmp_path, capsys):
 def test_an_absent_file_is_named(tmp_path, capsys):
     assert main(["show", str(tmp_path / "absent.json")]) == 2
     assert "absent.json cannot be read" in capsys.readouterr().err
+
+
+def test_the_command_gives_its_release(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"agenttrace {version('pytest-agenttrace')}\n"

@@ -83,6 +83,7 @@ def test_a_query_file_as_windows_saves_it_is_read(sql, monkeypatch):
         ("SELEC 1", "syntax error"),
         ("FROM tool_call", 'Did you mean "tool_calls"'),
         ("FROM query", "does not exist"),
+        ("FROM calls", "Tables: runs, tests, "),
         (" ; ", "empty"),
         ("DELETE FROM tool_calls", "read-only"),
         ("SELECT name::INT FROM tool_calls", "get\\u001b[2J"),

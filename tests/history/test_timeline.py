@@ -1,5 +1,6 @@
 import pytest
 
+from tests.history.stored import run_of
 from tests.support.traces import did, trace_of
 
 GET, QUOTED, LIST = trace_of(did("get", id=1)), trace_of(did("get", id="1")), trace_of("list")
@@ -57,3 +58,14 @@ def test_a_test_is_found_by_a_part_of_its_id(kept, typed, found):
     kept.add(0, dict.fromkeys(["test_pay", "test_pay_later[eur]", "test_pay_later[usd]"], "passed"))
     done = kept.command("history", typed)
     assert found in done.out + done.err
+
+
+def test_a_moved_test_is_found_under_its_new_id(kept):
+    kept.add(0, {"test_pay": "passed"})
+    moved = run_of(1, {"test_pay": "failed"})
+    moved.tests[0].id = "test_moved.py::test_pay"
+    kept.write(moved)
+    assert kept.command("history", "pay").lines[0] == "test_moved.py::test_pay"
+
+    kept.add(2, {"test_pay": "passed"})
+    assert "could mean 2 tests" in kept.command("history", "pay").err

@@ -109,6 +109,16 @@ def test_replay_needs_no_key_even_for_a_client_made_at_import(march):
     march.run(env={"CI": "true", "OPENAI_API_KEY": None}).assert_outcomes(passed=3)
 
 
+@pytest.mark.parametrize("at_import", ["", "import openai; openai.OpenAI()"])
+def test_a_clone_with_no_key_is_told_how_to_replay(march, at_import):
+    march.run().assert_outcomes(passed=1)
+    file = march.path / "test_a.py"
+    file.write_text(f"{at_import}\n{file.read_text()}")
+    result = march.run(env={"OPENAI_API_KEY": None})
+    assert result.ret != 0
+    result.stdout.fnmatch_lines(["OPENAI_API_KEY is not set.*pytest --agenttrace-mode=replay"])
+
+
 def test_tests_that_name_one_cassette_share_it(billing, model):
     billing.write(
         test_a="""
