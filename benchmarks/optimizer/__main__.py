@@ -49,7 +49,7 @@ def optimize(options, seed, budget):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--budgets", type=int, nargs="+", default=[300, 600, 1200])
+    parser.add_argument("--budgets", type=int, nargs="+", default=[300, 600])
     arguments = parser.parse_args()
     print("| Search | Budget | Calls used | Held-out passed: mean (range) | Runs with a winner |")
     print("|---|---|---|---|---|")

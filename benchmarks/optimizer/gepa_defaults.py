@@ -10,6 +10,7 @@ import gepa
 import pytest
 from gepa.core.adapter import EvaluationBatch
 
+from pytest_agenttrace.optimize.reflection import steady
 from pytest_agenttrace.optimize.search import Search
 from pytest_agenttrace.trace.drawing import draw
 
@@ -37,7 +38,7 @@ class Adapter:
             {
                 "Inputs": run.trace.input,
                 "Generated Outputs": draw(run.trace, 160, limit=20),
-                "Feedback": run.message[:500] or "The test passed.",
+                "Feedback": steady(run.message) or "The test passed.",
             }
             for run in eval_batch.trajectories
         ]

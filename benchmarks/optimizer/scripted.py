@@ -39,7 +39,7 @@ def agent_reply(body):
     words = set(re.findall(r"\w+", request)) & set(WORDS)
     for tool in TOOLS[TOOLS.index(called[-1]) + 1 if called else 0 :]:
         lines = [line for line in prompt.splitlines() if tool in line]
-        keyed = any(words & set(re.findall(r"\w+", line)) for line in lines)
+        keyed = any(_applies(line, words) for line in lines)
         if words & set(CUES[tool]):
             told = f"Call the tool {tool}" in body["messages"][-1]["content"]
             odds = TOLD if told else KEYED if keyed else NAMED if lines else UNPROMPTED
@@ -50,6 +50,16 @@ def agent_reply(body):
             call = {"id": f"call_{len(called)}", "type": "function", "function": function}
             return {"role": "assistant", "content": None, "tool_calls": [call]}
     return {"role": "assistant", "content": "Done."}
+
+
+def _applies(rule, words):
+    """A rule holds if it has a word of the request, on each side of an "and" and after no "not"."""
+
+    def mentions(text):
+        return bool(words & set(re.findall(r"\w+", text)))
+
+    wanted, _, unwanted = rule.partition(" not ")
+    return all(map(mentions, wanted.split(" and "))) and not mentions(unwanted)
 
 
 def rewrite(question):

@@ -140,7 +140,10 @@ class Arena:
         tests = list(tests)
         new = [test for test in tests if test not in candidate.rollouts]
         yield from [(test, candidate.rollouts[test]) for test in tests if test not in new]
-        self._hold_reserve(candidate, new)
+        if candidate is self.original or set(tests) & set(self.splits.test):
+            self.ledger.reserve = 0
+        else:
+            self._hold_reserve()
         jobs = [self._job(test, candidate.prompts) for test in new]
         with closing(self._rollouts(jobs)) as rollouts:
             for test, rollout in zip(new, rollouts, strict=True):
@@ -152,6 +155,7 @@ class Arena:
 
     def coached(self, test: str, prompts: Prompts, plan: Sequence[str]) -> Rollout:
         """A training test, with the agent told each tool to call. It counts toward no score."""
+        self._hold_reserve()
         job = Job(test, self._changed(prompts), self.ledger.ceiling, coach=tuple(plan))
         [rollout] = self._rollouts([job])
         self.answers.see(test, rollout)
@@ -209,11 +213,8 @@ class Arena:
     def _job(self, test: str, prompts: Prompts) -> Job:
         return Job(test, self._changed(prompts), self.ledger.ceiling)
 
-    def _hold_reserve(self, candidate: Candidate, tests: Sequence[str]) -> None:
+    def _hold_reserve(self) -> None:
         """Enough to run the original and the dearest contender on the held-out tests."""
-        if candidate is self.original or set(tests) & set(self.splits.test):
-            self.ledger.reserve = 0
-            return
         before, *others = (_calls_per_test(c) for c in (self.original, self.best, self.lead))
         after = max(*others, before + 1)
         self.ledger.reserve = math.ceil(len(self.splits.test) * (before + after) * 1.15)

@@ -30,11 +30,14 @@ class Recipe:
     style: Style
     examples: tuple[str, ...] = ()
     rules: bool = True
+    by_tool: bool = False
     outline: bool = False
 
     def __str__(self) -> str:
         count = len(self.examples)
-        parts = ["outline"] * self.outline + ["rules"] * self.rules
+        parts = ["outline"] * self.outline + [
+            "rules by tool" if self.by_tool else "rules"
+        ] * self.rules
         parts += [f"{count} example{'s' * (count > 1)}"] * bool(count)
         return ", ".join([*parts, self.style])
 
@@ -99,7 +102,7 @@ class Composer:
     def _prompt(self, name: str, original: str, recipe: Recipe) -> str:
         tools = {n: tool for n, tool in self.tools.items() if n in self._beside.get(name, ())}
         uses_tools = any(tool in tools for lesson in self.lessons for tool in lesson.plan)
-        rules = rules_for(self.lessons, tools) + [_ANSWER] * uses_tools if recipe.rules else []
+        rules = rules_for(self.lessons, tools, by_tool=recipe.by_tool) + [_ANSWER] * uses_tools
         traces = (self._shown[test] for test in recipe.examples if tools)
         examples = [demonstration(t, recipe.style, tools, self._arena.answers) for t in traces]
 
@@ -107,7 +110,7 @@ class Composer:
             return [text for text in texts if text not in original]
 
         sections = new([_USE_TOOLS] * uses_tools)
-        if rules := new(rules):
+        if recipe.rules and (rules := new(rules)):
             sections.append("\n- ".join(["Rules:", *rules]))
         if examples := new(examples):
             sections += ["Examples:", *examples]

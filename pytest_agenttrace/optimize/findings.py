@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
-from pytest_agenttrace.history.trials_interval import share_interval
 from pytest_agenttrace.optimize.arena import Arena, Candidate
+from pytest_agenttrace.optimize.intervals import gain_interval
 from pytest_agenttrace.optimize.result import FORMAT, Change, Entry, Fixed, HeldOut, Result
 from pytest_agenttrace.optimize.rollout import Rollout
 from pytest_agenttrace.optimize.search import Search
@@ -38,16 +38,6 @@ def result_of(search: Search, model: str | None) -> Result:
             test for test in tests if test not in arena.splits.test and _is_stuck(arena, test)
         ],
         warnings=_warnings(arena),
-    )
-
-
-def gain_interval(before: float, after: float, count: int) -> tuple[float, float]:
-    """Newcombe's interval for a difference of shares. A score varies no more than a pass does."""
-    (low, high), (new_low, new_high) = (share_interval(s * count, count) for s in (before, after))
-    gain = after - before
-    return (
-        gain - math.hypot(after - new_low, high - before),
-        gain + math.hypot(new_high - after, before - low),
     )
 
 

@@ -50,5 +50,7 @@ class Ledger:
         self.steps += 1
 
     def exhausted(self) -> SearchStopped:
-        rest = f", but for {self.reserve} calls kept for the held-out tests" * bool(self.reserve)
-        return SearchStopped("budget", f"the budget is spent{rest}")
+        kept = (
+            f"the held-out tests need about {self.reserve} calls, so the budget has none to spare"
+        )
+        return SearchStopped("budget", kept if self.reserve else "the budget is spent")

@@ -10,6 +10,7 @@ from pytest_agenttrace.errors import FileError, UsageError
 from pytest_agenttrace.optimize.result import FORMAT, Result, write_result
 from pytest_agenttrace.optimize.rollout import Prompts
 from pytest_agenttrace.optimize.targets import tool_of
+from pytest_agenttrace.settings import WORK_FOLDER
 
 _RESULT = "result.json"
 
@@ -39,7 +40,7 @@ def recording_beside(result: Path) -> Path:
 def choose_outputs(chosen: Path | None, targets: Sequence[str], root: Path) -> Outputs:
     """One target's result is `best.result.json` beside `best.md`. A folder holds `result.json`."""
     names = _file_names(targets)
-    default = root / ".agenttrace" / "optimized"
+    default = root / WORK_FOLDER / "optimized"
     if len(targets) == 1 and not (chosen and chosen.is_dir()):
         file = chosen or default / names[targets[0]]
         outputs = Outputs({targets[0]: file}, file.with_name(f"{file.stem}.{_RESULT}"))

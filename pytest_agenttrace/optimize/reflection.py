@@ -62,9 +62,21 @@ def rewrite(ask: Ask, target: str, text: str, failures: Sequence[Failure]) -> st
 def describe(failure: Failure) -> str:
     trace = failure.trace
     lines = [f"Request: {or_else(trace.maybe_input, '')[:1000]}", draw(trace, 160, limit=20)]
-    lines.append(f"Failure: {failure.message[:500] or 'it passed, but with a low score'}")
+    lines.append(f"Failure: {steady(failure.message) or 'it passed, but with a low score'}")
     lines += [f"Judge: {failure.verdict.reasoning[:500]}"] if failure.verdict else []
     return "\n".join(["<failure>", *lines, "</failure>"])
+
+
+def steady(message: str) -> str:
+    """Without what differs between runs, or the same question would be paid for again.
+
+    That is objects' addresses, and the detail under a bare `assert`, which pytest spells out in CI.
+    """
+    first, *rest = re.sub(r" at 0x[0-9a-fA-F]+", "", message).split("\n")
+    if re.match(r"(AssertionError: )?assert ", first):
+        first = first.removeprefix("AssertionError: ")
+        rest = [line for line in rest if re.match(r" \+ +(where|and) ", line)]
+    return "\n".join([first, *rest])[:500]
 
 
 def _new_text(reply: str) -> str:

@@ -12,7 +12,7 @@ from pytest_agenttrace.replay.format import FORMAT
 from pytest_agenttrace.replay.format.reader import read_cassette
 from pytest_agenttrace.replay.format.writer import cassette_text
 from pytest_agenttrace.replay.matching import Keys, Playlist
-from pytest_agenttrace.settings import Mode, Settings
+from pytest_agenttrace.settings import WORK_FOLDER, Mode, Settings
 
 
 class Replies:
@@ -25,7 +25,7 @@ class Replies:
     def __init__(
         self, root: Path, recording: Path, settings: Settings, mode: Mode, run_id: str | None
     ) -> None:
-        self.folder = root / ".agenttrace" / "optimize" / "replies"
+        self.folder = root / WORK_FOLDER / "optimize" / "replies"
         self.recording = recording
         self.settings = replace(settings, key="exact")
         self.mode = mode

@@ -16,8 +16,10 @@ _BY_ASSERTION = {
 }
 
 
-def rules_for(lessons: Sequence[Lesson], tools: Mapping[str, Tool]) -> list[str]:
-    rules = list(_plan_rules(lessons, tools))
+def rules_for(
+    lessons: Sequence[Lesson], tools: Mapping[str, Tool], *, by_tool: bool = False
+) -> list[str]:
+    rules = list((_tool_rules if by_tool else _plan_rules)(lessons, tools))
     unmet = [each for lesson in lessons for each in lesson.unmet]
     for name in (name for each in unmet for name in each.forbidden if name in tools):
         words = words_against(lessons, tools[name])
@@ -46,6 +48,18 @@ def words_against(lessons: Sequence[Lesson], tool: Tool) -> list[str]:
 
 def either(words: Sequence[str]) -> str:
     return " or ".join(word if word == NUMBER else f'"{word}"' for word in words)
+
+
+def _tool_rules(lessons: Sequence[Lesson], tools: Mapping[str, Tool]) -> Iterator[str]:
+    """One rule for each tool, which also covers combinations that no training test has."""
+    used = dict.fromkeys(name for lesson in lessons for name in lesson.plan if name in tools)
+    for name in used:
+        if words := words_for(lessons, tools[name]):
+            yield f"If the request contains {either(words)}, call {name}."
+        elif purpose := " ".join(tools[name].description.split()).partition(". ")[0]:
+            yield f"Call {name} whenever it can help: {purpose}"
+    if any(len(lesson.plan) > 1 for lesson in lessons):
+        yield "If several rules apply, make each of their calls."
 
 
 def _plan_rules(lessons: Sequence[Lesson], tools: Mapping[str, Tool]) -> Iterator[str]:

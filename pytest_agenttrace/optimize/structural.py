@@ -18,8 +18,11 @@ def structural(arena: Arena, composer: Composer) -> None:
         return
     bare = replace(composer.recipe, examples=())
     first = replace(bare, examples=_one_example_of_each_plan(arena, composer, bare))
-    for recipe in (first, composer.other_style(first), bare, replace(bare, outline=True)):
-        if composer.challenge(recipe, "structural"):
+    best = arena.best
+    others = (replace(first, by_tool=True), composer.other_style(first), bare)
+    for recipe in (first, *others, replace(bare, outline=True)):
+        composer.challenge(recipe, "structural")
+        if arena.best is not best:
             break
     misses = 0
     for lesson in _still_failing(arena, composer):

@@ -48,6 +48,7 @@ def _variations(composer: Composer) -> Iterator[Recipe]:
     recipe = composer.recipe
     yield recipe
     yield replace(recipe, examples=recipe.examples[::-1])
+    yield replace(recipe, by_tool=not recipe.by_tool)
     if recipe.examples:
         yield replace(recipe, rules=not recipe.rules)
     yield replace(recipe, outline=not recipe.outline)

@@ -8,8 +8,14 @@ from typing import Any
 import pytest
 
 from pytest_agenttrace.errors import UsageError, did_you_mean
-from pytest_agenttrace.settings import Mode, Settings, parse_key, parse_mode, parse_setting
-from pytest_agenttrace.settings import argument_type as argument_type
+from pytest_agenttrace.settings import (
+    Mode,
+    Settings,
+    argument_type,
+    parse_key,
+    parse_mode,
+    parse_setting,
+)
 
 _PREFIX = "agenttrace_"
 _OWN_TABLE = rb"(?m)^[ \t]*(\[tool\.(?:pytest[-_])?agenttrace\])"

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_agenttrace.judge.verdict import Verdict
 from pytest_agenttrace.optimize.arena import Arena
-from pytest_agenttrace.optimize.findings import gain_interval
+from pytest_agenttrace.optimize.intervals import gain_interval
 from pytest_agenttrace.optimize.ledger import Ledger
 from pytest_agenttrace.optimize.rollout import Case, Rollout, default_score
 from pytest_agenttrace.optimize.search import Search

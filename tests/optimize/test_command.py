@@ -89,7 +89,7 @@ def test_a_search_that_its_budget_ended_scores_its_winner_and_replays(shop, mode
     shop.run(*OPTIMIZE, "--optimize-budget=32")
 
     result = found(shop)
-    assert result.stopped.startswith("the budget is spent")
+    assert "the budget has none to spare" in result.stopped
     assert result.winner == 1
     assert result.held_out.passed.after == 0.5
     assert len(model.requests) <= 32
@@ -245,6 +245,36 @@ def test_a_model_rewrites_from_training_failures_and_sees_no_secret(shop, model)
     kept = [*shop.path.glob("out/best.re*"), *shop.path.glob(".agenttrace/**/*.json")]
     assert secret not in run.stdout.str() + "".join(path.read_text("utf-8") for path in kept)
     assert found(shop).calls == len(model.requests)
+
+
+def test_a_rewrite_recorded_on_a_laptop_replays_in_ci(shop, model):
+    model.respond = lambda body: obey(body) if "tools" in body else say(f"<new>{GOOD_RULES}</new>")
+    check = "assert [*agent_trace.tool_names, *[object()] * 20] == [tool, *[ANY] * 20]"
+    shop.write(
+        test_shop=TESTS.replace("agent_trace.assert_calls(tool)", check)
+        + "\n    from unittest.mock import ANY"
+    )
+    options = (*OPTIMIZE, "--optimize-strategy=reflective", "--optimize-model=openai/writer")
+    shop.run(*options)
+    recorded = found(shop)
+
+    assert shop.run_fresh(*options, env={"CI": "1"}).ret == 0
+    assert found(shop) == recorded
+    assert recorded.winner == 1
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="the subtests fixture came with pytest 9")
+def test_a_failed_subtest_fails_a_rollout_and_a_skipped_one_does_not(shop):
+    check = """with subtests.test():
+            __import__("pytest").skip()
+        with subtests.test():
+            agent_trace.assert_calls(tool)"""
+    tests = TESTS.replace("question, tool", "subtests, question, tool")
+    shop.write(test_shop=tests.replace("agent_trace.assert_calls(tool)", check))
+
+    assert shop.run(*OPTIMIZE).ret == 0
+    passed = found(shop).held_out.passed
+    assert (passed.before, passed.after) == (0, 1)
 
 
 def test_a_judges_score_counts_and_its_calls_are_budgeted(shop, model):

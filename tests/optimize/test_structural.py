@@ -31,6 +31,10 @@ def test_a_rule_is_keyed_on_what_its_requests_share_or_else_quotes_one():
         'If the request contains "Orbit" and also a number, call find, then call add.',
         'If the request is like "Tell Bo about Orbit", call find, then call mail.',
     ]
+    assert rules_for(lessons, TOOLS, by_tool=True)[:2] == [
+        'If the request contains "Orbit", call find.',
+        "If the request contains a number, call add.",
+    ]
 
 
 def test_failed_assertions_become_rules():

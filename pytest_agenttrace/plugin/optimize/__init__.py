@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 from pytest_agenttrace.errors import AgentTraceError
-from pytest_agenttrace.plugin.options import argument_type, option_group
-from pytest_agenttrace.settings import choice, parse_count
+from pytest_agenttrace.plugin.options import option_group
+from pytest_agenttrace.settings import argument_type, choice, parse_count
 
 if TYPE_CHECKING:
     from pytest_agenttrace.plugin.optimize.stage import Stage

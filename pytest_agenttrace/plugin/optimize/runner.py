@@ -8,6 +8,7 @@ import pytest
 from pytest_agenttrace.errors import FileError, ReplayMiss, UsageError
 from pytest_agenttrace.judge.verdict import JudgeError, Verdict
 from pytest_agenttrace.optimize.rollout import Job, Rollout, Trouble, default_score
+from pytest_agenttrace.plugin.attempt import ATTEMPT
 from pytest_agenttrace.plugin.optimize.attempt import CandidateAttempt, CandidateRun
 from pytest_agenttrace.plugin.optimize.cases import case_id
 from pytest_agenttrace.plugin.optimize.stage import OutOfCalls, Stage
@@ -54,10 +55,12 @@ class Runner:
     # Outermost, to see each report as it ends up. Subtests' reports pass through here too.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
+        self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        attempt = item.stash.get(ATTEMPT, None)
+        is_of_a_subtest = attempt is not None and attempt.in_body
         report = yield
-        self._reports.append(report)
+        self._reports += [report] if report.failed or not is_of_a_subtest else []
         self._errors += [call.excinfo.value] if call.excinfo else []
         return report
 
