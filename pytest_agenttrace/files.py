@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from pytest_agenttrace.errors import FileError
+from pytest_agenttrace.settings import WORK_FOLDER
 
 MAX_STORED_BYTES = 512 * 2**20
 
@@ -69,6 +70,6 @@ def write_whole(path: Path, content: bytes) -> bool:
 
 def work_folder(root: Path) -> Path:
     """The project's `.agenttrace/` folder, made on first use so that git ignores it."""
-    folder = root / ".agenttrace"
+    folder = root / WORK_FOLDER
     write_whole(folder / ".gitignore", b"*\n")
     return folder

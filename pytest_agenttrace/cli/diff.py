@@ -68,12 +68,11 @@ def _lines(comparison: Comparison, most: int | None) -> Iterator[Line]:
         yield from (line(), line(f"{case.id}: {_outcomes(case)}", "title"))
         yield from case_lines(case, width)
     yield from _rest(comparison.changed, most, "other changed test")
-    unsure = [c for c in comparison.both if not c.calls_changed and c.partly_recorded]
     lists = {
         "Only in B": [f"{case.test.id} ({case.test.outcome})" for case in comparison.added],
         "Only in A": [case.test.id for case in comparison.removed],
-        "Renamed": [f"{c.before.test.id} → {c.id}" for c in comparison.both if c.renamed],
-        "Not all calls were recorded, so a change may not show": [case.id for case in unsure],
+        "Renamed": comparison.renames,
+        "Not all calls were recorded, so a change may not show": comparison.in_doubt,
     }
     for title, names in lists.items():
         if names:

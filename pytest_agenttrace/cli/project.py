@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_agenttrace import files
 from pytest_agenttrace.errors import FileError, UsageError
-from pytest_agenttrace.settings import Settings
+from pytest_agenttrace.settings import Settings, parse_setting
 
 # In the order that pytest tries them, each with its section.
 _FILES = {
@@ -52,10 +52,8 @@ def _settings(path: Path, section: Mapping[str, Any]) -> Settings:
     values = {}
     for setting in fields(Settings):
         name = f"agenttrace_{setting.name}"
-        value = section.get(name, "")
-        text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
         try:
-            values |= {setting.name: setting.metadata["parse"](text)} if text.strip() else {}
+            values[setting.name] = parse_setting(setting, section.get(name))
         except ValueError as error:
             raise UsageError(f"{name} in {path}: {error}") from None
     return Settings(**values)

@@ -10,7 +10,8 @@ from pathlib import Path
 from pytest_agenttrace.errors import FileError, UsageError
 from pytest_agenttrace.history.git import commit_named
 from pytest_agenttrace.history.run import Run, RunInfo
-from pytest_agenttrace.history.run_file import RUNS_FOLDER, read_info, read_run
+from pytest_agenttrace.history.run_file import read_info, read_run
+from pytest_agenttrace.settings import RUNS_FOLDER, WORK_FOLDER
 
 _START_OF_AN_ID = re.compile(r"[0-9a-f]{4,64}")
 _LAST = re.compile(r"last(?:~(\d{1,9}))?")
@@ -48,7 +49,7 @@ def runs_folder() -> Path:
 
 def run_paths(folder: Path) -> list[Path]:
     """At any depth. Of a copied `.agenttrace` folder, only the runs are taken."""
-    if (folder / "index.duckdb").exists() or folder.name == RUNS_FOLDER.parent.name:
+    if (folder / "index.duckdb").exists() or folder.name == WORK_FOLDER.name:
         return run_paths(folder / RUNS_FOLDER.name)
     entries = sorted(folder.iterdir(), key=str) if folder.is_dir() else []
     # macOS adds a `._NAME` file beside each file that it copies to another file system.

@@ -94,6 +94,15 @@ class Comparison:
         ]
         return sorted(changed, key=lambda case: (not case.broke, case.fixed, case.id))
 
+    @property
+    def renames(self) -> list[str]:
+        return [f"{case.before.test.id} → {case.id}" for case in self.both if case.renamed]
+
+    @property
+    def in_doubt(self) -> list[str]:
+        """Tests whose calls seem the same, but were not all recorded."""
+        return [case.id for case in self.both if not case.calls_changed and case.partly_recorded]
+
     def only(self, text: str) -> "Comparison":
         """The tests whose id holds the text, in any letter case."""
         part = text.casefold()

@@ -3,23 +3,18 @@
 from collections.abc import Collection, Iterable
 
 from pytest_agenttrace.coverage.measure import Coverage, TracedTest, measure
-from pytest_agenttrace.history.run import NOT_RUN, Run
+from pytest_agenttrace.history.comparison import cases_of
+from pytest_agenttrace.history.run import Run
 from pytest_agenttrace.trace.model import Trace
 
 
 def coverage_of(runs: Iterable[Run], exclude: Collection[str] = ()) -> Coverage:
     """Takes shards, or runs oldest first: of a test that ran twice, the later result counts."""
-    latest = {
-        test.id: (run, test)
-        for run in runs
-        for test in run.tests
-        if test.outcome not in ("skipped", NOT_RUN)
-    }
     traces: dict[tuple[str, str, str], Trace] = {}
     tests = []
-    for run, test in latest.values():
-        keys = []
-        for stored in run.traces_of(test):
+    for case in cases_of(runs).values():
+        test, keys = case.test, []
+        for stored in case.traces:
             # Shards that share a capture each hold a copy of it.
             keys.append(key := ("" if stored.shared else test.id, stored.file, stored.name))
             if key not in traces:

@@ -17,7 +17,6 @@ from pytest_agenttrace.history.run import OUTCOMES, Run, RunInfo
 from pytest_agenttrace.redaction import map_leaves
 
 FORMAT = 1
-RUNS_FOLDER = Path(".agenttrace", "runs")
 FILE_NAME = re.compile(r"\d{8}T\d+Z-(?P<kind>[a-z]+)-[0-9a-f]+\.json")
 
 _LONGEST_FIRST_LINE = 2**16

@@ -1,12 +1,13 @@
 """What a run file keeps of a trace's model calls, beyond the trace's own stored form."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from typing import Any
 
+from pytest_agenttrace.history.run import PaidCall
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.model import Trace
+from pytest_agenttrace.trace.nodes import ModelCall
 from pytest_agenttrace.trace.records import ModelRecord, Record
 
 # The parameters that change what a model says. The rest, such as `user`, differ by the request.
@@ -42,19 +43,20 @@ def setups_of(trace: Trace, settings: Settings) -> list[list[Any]]:
     return list(setups.values())
 
 
-def paid_calls(trace: Trace, settings: Settings) -> list[list[Any]]:
-    """The fields of a `PaidCall` for each call that a provider took."""
-    paid: list[list[Any]] = []
-    for call in trace.seen_model_calls:
-        offline = any(fnmatchcase(call.model or "", name) for name in settings.offline_models)
-        if call.replayed or offline or _is_refusal(call.error):
-            continue
-        usage = call.maybe_usage
-        if isinstance(usage, Missing):
-            paid.append([call.model])
-        else:
-            paid.append([call.model, usage.input_tokens, usage.output_tokens, usage.cached_tokens])
-    return paid
+def paid_calls(trace: Trace, settings: Settings) -> list[PaidCall]:
+    """The calls that a provider took."""
+    return [
+        as_paid(call)
+        for call in trace.seen_model_calls
+        if not (call.replayed or settings.is_offline(call.model or "") or _is_refusal(call.error))
+    ]
+
+
+def as_paid(call: ModelCall) -> PaidCall:
+    usage = call.maybe_usage
+    if isinstance(usage, Missing):
+        return PaidCall(call.model)
+    return PaidCall(call.model, usage.input_tokens, usage.output_tokens, usage.cached_tokens)
 
 
 def refusals(records: Iterable[Record]) -> int:

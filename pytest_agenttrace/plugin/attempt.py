@@ -144,3 +144,9 @@ class Attempt:
 
 
 ATTEMPT = pytest.StashKey[Attempt]()
+
+
+def ending_attempt(item: pytest.Item, call: pytest.CallInfo[None]) -> Attempt | None:
+    """The attempt, if it is traced and `call` is its teardown."""
+    attempt = item.stash.get(ATTEMPT, None) if call.when == "teardown" else None
+    return attempt if attempt and attempt.runs else None

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_agenttrace.plugin.attempt import ATTEMPT
+from pytest_agenttrace.plugin.attempt import ending_attempt
 from pytest_agenttrace.plugin.history import HISTORY
-from pytest_agenttrace.plugin.options import argument_type, option_group
+from pytest_agenttrace.plugin.options import option_group
 from pytest_agenttrace.plugin.suite import SUITE, Suite
+from pytest_agenttrace.settings import argument_type
 
 if TYPE_CHECKING:
     from pytest_agenttrace.coverage.measure import Coverage
@@ -46,8 +47,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-    attempt = item.stash.get(ATTEMPT, None)
-    if call.when != "teardown" or attempt is None or not attempt.runs:
+    if (attempt := ending_attempt(item, call)) is None:
         return
     asserted: set[str] = set()
     watched: set[str] = set()

@@ -7,7 +7,7 @@ from html import escape
 
 import pytest
 
-from pytest_agenttrace.plugin.attempt import ATTEMPT
+from pytest_agenttrace.plugin.attempt import ending_attempt
 from pytest_agenttrace.plugin.result import Result, result_of
 
 _BASELINES = "agenttrace_baselines"
@@ -20,8 +20,7 @@ class Baselines:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         """Inside the hook that saves the run, while the file still holds the one before it."""
         report = yield
-        attempt = item.stash.get(ATTEMPT, None)
-        if call.when == "teardown" and attempt and attempt.runs:
+        if attempt := ending_attempt(item, call):
             from pytest_agenttrace.trace.form import to_baseline_json
 
             forms: dict[str, object] = {}

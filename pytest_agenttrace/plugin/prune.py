@@ -1,6 +1,5 @@
 """`--agenttrace-prune`: deletes the files of tests that are known to be gone, and no others."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,10 @@ import pytest
 from pytest_agenttrace.errors import FileError
 from pytest_agenttrace.plugin.attempt import asks_for_trace, name_in_file
 from pytest_agenttrace.plugin.results import RESULTS
-from pytest_agenttrace.plugin.suite import Suite
+from pytest_agenttrace.plugin.suite import Suite, handed_over
 from pytest_agenttrace.replay.cassette import Cassette
 from pytest_agenttrace.replay.names import IMPORTED
+from pytest_agenttrace.trace.drawing.text import counted
 
 _NARROWING_OPTIONS = {"lf": "--last-failed", "ignore": "--ignore", "ignore_glob": "--ignore-glob"}
 # No collection shows whether these are still in use.
@@ -50,13 +50,12 @@ class Prune:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        if text := getattr(node, "workeroutput", {}).get("agenttrace_collected"):
-            self._collected = Collected(**json.loads(text))
+        if collected := handed_over(node, "collected"):
+            self._collected = Collected(**collected)
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if self._suite.is_worker:
-            output = session.config.workeroutput  # type: ignore[attr-defined]
-            output["agenttrace_collected"] = json.dumps(vars(self._collected))
+            self._suite.hand_over("collected", self._collected)
         elif doubt := self._doubt(session, exitstatus):
             self._suite.notices.append(f"Pruned nothing: {doubt}.")
         else:
@@ -89,7 +88,7 @@ class Prune:
         except FileError as error:
             self._suite.fail_run(session, error)
         self._suite.notices += [
-            f"Pruned {len(deleted)} {'file' if len(deleted) == 1 else 'files'}",
+            f"Pruned {counted(len(deleted), 'file')}",
             *(f"  {self._suite.file_name(path)}" for path in deleted),
         ]
 

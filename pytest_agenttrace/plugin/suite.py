@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,12 +13,13 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_agenttrace.plugin.options import forced_mode, read_settings
-from pytest_agenttrace.settings import WRITING_MODES, Mode
+from pytest_agenttrace.settings import WORK_FOLDER, WRITING_MODES, Mode
 
 if TYPE_CHECKING:
     from pytest_agenttrace.diff.baseline import Baseline
     from pytest_agenttrace.replay.budget import LiveBudget
-    from pytest_agenttrace.replay.store import Cassette, Store
+    from pytest_agenttrace.replay.cassette import Cassette
+    from pytest_agenttrace.replay.store import Store
     from pytest_agenttrace.trace.model import Trace
 
 
@@ -79,7 +81,7 @@ class Suite:
 
     @property
     def _scratch(self) -> Path:
-        return self.config.rootpath / ".agenttrace" / "scratch" / self.run_id
+        return self.config.rootpath / WORK_FOLDER / "scratch" / self.run_id
 
     def baseline(self, cassette: Cassette, inherited: Callable[[], Path | None]) -> Baseline:
         from pytest_agenttrace.diff.baseline import Baseline
@@ -107,6 +109,10 @@ class Suite:
         """A test file as the cassettes folder knows it."""
         return _relative(path, self.config.rootpath)
 
+    def hand_over(self, name: str, value: object) -> None:
+        """From a worker that is ending. As JSON, since xdist cannot send every string."""
+        self.config.workeroutput[f"agenttrace_{name}"] = json.dumps(value, default=vars)  # type: ignore[attr-defined]
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["agenttrace"] = {"run_id": self.run_id, "screen": vars(self.screen)}
@@ -116,6 +122,11 @@ class Suite:
             import shutil
 
             shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def handed_over(node: Any, name: str) -> Any:
+    """None if the worker crashed, or if this was taken before: xdist may report a node twice."""
+    return json.loads(getattr(node, "workeroutput", {}).pop(f"agenttrace_{name}", "null"))
 
 
 @lru_cache(maxsize=64)

@@ -56,22 +56,14 @@ class Summary:
         ]
         if not changed:
             return []
-        from pytest_agenttrace.report.tally import tally_text
+        from pytest_agenttrace.report.tally import net_change
+        from pytest_agenttrace.trace.drawing.text import counted, first_few
 
         # By cassette, so that a capture counts once however many tests share it.
         runs = {(r.file, r.name): r for test in changed for r in self._results.by_test[test].runs}
-        tally: Counter[str] = Counter()
-        for run in runs.values():
-            tally.update(run.changed or {})
-        how = tally_text(tally) or (
-            "calls moved between them" if tally else "same tools, other arguments or order"
-        )
-        tests = "1 passing test" if len(changed) == 1 else f"{len(changed)} passing tests"
-        lines = [f"{tests} changed: {how}"]
-        lines += [f"  {test}" for test in changed[:_MOST_LISTED]]
-        if len(changed) > _MOST_LISTED:
-            lines.append(f"  and {len(changed) - _MOST_LISTED} more")
-        return lines
+        how = net_change(run.changed for run in runs.values())
+        listed = [f"  {line}" for line in first_few(changed, _MOST_LISTED)]
+        return [f"{counted(len(changed), 'passing test')} changed: {how}", *listed]
 
     def _tests_by_miss(self) -> dict[str, list[str]]:
         tests = defaultdict(list)
@@ -82,8 +74,12 @@ class Summary:
 
     def _misses(self) -> list[str]:
         misses = sorted(self._tests_by_miss().items(), key=lambda entry: -len(entry[1]))
+        if not misses:
+            return []
+        from pytest_agenttrace.trace.drawing.text import counted
+
         return [
-            f"{len(tests)} {'test' if len(tests) == 1 else 'tests'} missed: {reason}"
+            f"{counted(len(tests), 'test')} missed: {reason}"
             for reason, tests in misses[:_MOST_LISTED]
         ]
 

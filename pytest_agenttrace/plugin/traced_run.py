@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pytest_agenttrace import redaction
@@ -93,7 +92,7 @@ class TracedRun:
             return []
         for record in unheard_model_calls(self.recorder.records()):
             model = (record.request and record.request.model) or "unnamed"
-            if not any(fnmatchcase(model, name) for name in self.suite.settings.offline_models):
+            if not self.suite.settings.is_offline(model):
                 return [
                     ReplayMiss(
                         f"A span shows a call to the model {model!r} that did not go through "

@@ -68,11 +68,15 @@ def diff_notes(difference: TraceDiff, width: int) -> list[Line]:
     return lines + paragraph(_summary(difference, rows, unreached), width, indent="  ")
 
 
+def stopped_short(trace: Trace) -> bool:
+    return not trace.roots or trace.maybe_outcome in ("unfinished", "error")
+
+
 def _split_at_stop(difference: TraceDiff) -> tuple[list[Row], list[Row]]:
     """A run that was cut short did not choose to leave out what came after."""
-    rows, after = difference.rows, difference.after
+    rows = difference.rows
     stop = len(rows)
-    if not after.roots or after.maybe_outcome in ("unfinished", "error"):
+    if stopped_short(difference.after):
         while stop and (rows[stop - 1].status == "removed" or rows[stop - 1].kind == "error"):
             stop -= 1
         # Calls that its last round used to ask for were left out by choice.

@@ -13,8 +13,9 @@ from markdown_it import MarkdownIt
 from pytest_agenttrace.cli.main import main
 from pytest_agenttrace.history.gate.finding import Finding
 from pytest_agenttrace.history.run import PaidCall, Run, RunInfo, StoredTest, StoredTrace
-from pytest_agenttrace.history.run_file import RUNS_FOLDER, write_run
+from pytest_agenttrace.history.run_file import write_run
 from pytest_agenttrace.report.markdown import markdown
+from pytest_agenttrace.settings import RUNS_FOLDER
 from pytest_agenttrace.trace.drawing import printable
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.form import to_json

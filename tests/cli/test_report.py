@@ -8,7 +8,8 @@ import pytest
 from pytest_agenttrace.cli.main import main
 from pytest_agenttrace.diff.baseline import Baseline
 from pytest_agenttrace.history.run import Run, RunInfo, StoredTest, StoredTrace
-from pytest_agenttrace.history.run_file import RUNS_FOLDER, write_run
+from pytest_agenttrace.history.run_file import write_run
+from pytest_agenttrace.settings import RUNS_FOLDER
 from pytest_agenttrace.trace.form import to_json
 from tests.report.html.pages import text_of
 from tests.support.traces import did, trace_of

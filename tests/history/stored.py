@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pytest_agenttrace.cli.main import main
 from pytest_agenttrace.history.run import Run, RunInfo, Setup, StoredTest, StoredTrace
-from pytest_agenttrace.history.run_file import RUNS_FOLDER, fingerprint, write_run
+from pytest_agenttrace.history.run_file import fingerprint, write_run
+from pytest_agenttrace.settings import RUNS_FOLDER
 from pytest_agenttrace.trace.form import to_json
 
 FROZEN = Path(__file__).with_name("format_1.json")

@@ -24,9 +24,9 @@ def test_stored_trials_are_read_and_order_within_a_round_makes_no_new_trajectory
     calls = [did("get", id=1), did("list")]
     for order in (1, -1, 1, -1):
         tally.add([trace_of(calls[::order])], passed=True)
-    assert tally.summary() == Trials.from_json(json.loads(FORMAT_1))
+    assert tally.summary() == Trials.among({"trials": json.loads(FORMAT_1)})
 
 
 def test_damaged_trials_are_an_error():
     with pytest.raises(FileError, match="damaged"):
-        Trials.from_json({"verdict": "pass"})
+        Trials.among({"trials": {"verdict": "pass"}})

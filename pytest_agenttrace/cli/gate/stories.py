@@ -1,6 +1,6 @@
 """What the agent did in the tests that failed or changed, against the checkout's baselines."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from pytest_agenttrace.history.gate.outcomes import failures
 from pytest_agenttrace.history.run import Run, StoredTrace
 from pytest_agenttrace.history.trials.summary import Trials
 from pytest_agenttrace.report.failure import failure_report
-from pytest_agenttrace.report.tally import tally_text
+from pytest_agenttrace.report.tally import net_change
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.drawing.text import counted
 
@@ -54,11 +54,8 @@ class Stories:
             return
         # By cassette, so that a capture counts once however many tests share it.
         traces = list({(trace.file, trace.name): trace for trace in changes.values()}.values())
-        tally: Counter[str] = Counter()
-        for trace in traces:
-            tally.update(trace.changed or {})
         tests = {test for test, _ in changes}
-        details = [tally_text(tally) or "Same tools, other arguments or order", *listed(tests)]
+        details = [net_change(trace.changed for trace in traces), *listed(tests)]
         for trace in traces[:_MOST_CHANGES]:
             if trace.mode in ("replay", "live"):  # Other modes have replaced the baseline by now.
                 details += ["", trace.name, *self._against_baseline(trace)]
@@ -67,9 +64,9 @@ class Stories:
     def _failure(self, case: Case) -> list[str]:
         test = case.test
         lines = [f"{test.id} ({test.outcome}, {case.run.info.mode} mode)"]
-        trials = Trials.from_json(test.extras["trials"]).lines() if "trials" in test.extras else []
+        verdict = trials.lines() if (trials := Trials.among(test.extras)) else []
         said = [*(test.message or "").split("\n")[:_MOST_MESSAGE_LINES], test.miss]
-        lines += (f"  {line}" for line in dict.fromkeys([*trials, *said]) if line)
+        lines += (f"  {line}" for line in dict.fromkeys([*verdict, *said]) if line)
         for trace in case.traces:
             lines += ["", *[trace.name] * (len(case.traces) > 1), *self._against_baseline(trace)]
         return lines

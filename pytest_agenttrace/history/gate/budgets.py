@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from pytest_agenttrace.history.costs import cost_of
 from pytest_agenttrace.history.gate.finding import Finding, listed
 from pytest_agenttrace.history.run import PaidCall, Run
-from pytest_agenttrace.trace.evidence import Missing
-from pytest_agenttrace.trace.nodes import ModelCall
+from pytest_agenttrace.history.setups import as_paid
 
 _OUTSIDE = "outside any trace, such as a judge's, an embedding or a wider fixture's"
 
@@ -52,19 +51,12 @@ def _calls(run: Run, unknown: Counter[str]) -> Iterator[PaidCall]:
         trace = stored.read()
         unknown["a trace that may lack model calls"] += trace.model_calls_gap is not None
         replays.append([call for call in trace.seen_model_calls if call.replayed])
-        yield from map(_as_paid, replays[-1])
+        yield from map(as_paid, replays[-1])
     for test in run.tests:
         # Each worker replays a shared capture, so those counts do not add up.
         if not any(stored.shared for stored in run.traces_of(test)):
             traced = sum(len(replays[position]) for position in test.traces)
             unknown[_OUTSIDE] += max(test.counts.get("replayed", 0) - traced, 0)
-
-
-def _as_paid(call: ModelCall) -> PaidCall:
-    usage = call.maybe_usage
-    if isinstance(usage, Missing):
-        return PaidCall(call.model)
-    return PaidCall(call.model, usage.input_tokens, usage.output_tokens, usage.cached_tokens)
 
 
 def _against(used: str, budget: str, over: bool) -> Finding:

@@ -13,12 +13,12 @@ _LISTING_FILTERS = ("-k ", "-m ", "--deselect ")
 
 def check_shards(runs: Sequence[Run]) -> Iterator[Finding]:
     """Only shards of the same command make up for each other."""
-    splits = defaultdict(list)
+    splits: dict[tuple[int, tuple[str, ...]], list[Run]] = defaultdict(list)
     for run in runs:
         if (info := run.info).shard:
-            splits[info.shard[1], info.mode, *info.paths, *info.filters].append(run)
-    for (count, *_), shards in splits.items():
-        yield from _check_split(shards, int(count))
+            splits[info.shard[1], (info.mode, *info.paths, *info.filters)].append(run)
+    for (count, _), shards in splits.items():
+        yield from _check_split(shards, count)
 
 
 def _check_split(shards: Sequence[Run], count: int) -> Iterator[Finding]:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from pytest_agenttrace.trace.drawing.text import first_few
+
 _MOST_LISTED = 10
 
 
@@ -16,8 +18,7 @@ class Finding:
 
 
 def listed(names: Collection[str]) -> list[str]:
-    rest = len(names) - _MOST_LISTED
-    return sorted(names)[:_MOST_LISTED] + [f"and {rest:,} more"] * (rest > 0)
+    return first_few(sorted(names), _MOST_LISTED)
 
 
 def about(names: Iterable[str], sentence: str, *, holds: bool = True) -> Iterator[Finding]:

@@ -1,11 +1,13 @@
 """What the trials of one test came to, as a run file keeps it and a report words it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import ceil, floor
 from typing import Any
 
 from pytest_agenttrace.errors import FileError
 from pytest_agenttrace.history.trials.plan import ERROR
+from pytest_agenttrace.trace.drawing.text import first_few
 
 _MOST_TRAJECTORIES = 6
 
@@ -17,6 +19,12 @@ class Trajectory:
     calls: list[str]
     passed: int = 0
     failed: int = 0
+
+    @property
+    def line(self) -> str:
+        tally = (("passed", self.passed), ("failed", self.failed))
+        counts = ", ".join(f"{count} {word}" for word, count in tally if count)
+        return f"{counts}: {' → '.join(self.calls) or 'no tool call'}"
 
 
 @dataclass
@@ -38,11 +46,14 @@ class Trials:
     trajectories: list[Trajectory] = field(default_factory=list)
 
     @staticmethod
-    def from_json(stored: Any) -> "Trials":
+    def among(extras: Mapping[str, Any]) -> "Trials | None":
+        """From what was noted of a test. None if it had no trials."""
+        if "trials" not in extras:
+            return None
         import msgspec
 
         try:
-            return msgspec.convert(stored, Trials)
+            return msgspec.convert(extras["trials"], Trials)
         except msgspec.ValidationError as error:
             raise FileError(f"The stored trials of a test are damaged: {error}.") from None
 
@@ -68,10 +79,5 @@ class Trials:
                 f"  rate {low}% to {high}% ({1 - 2 * ERROR:.0%} interval), "
                 f"pass@{self.k} {self.pass_at_k:.0%}, pass^{self.k} {self.pass_all_k:.0%}"
             )
-        for path in self.trajectories[:_MOST_TRAJECTORIES]:
-            tally = (("passed", path.passed), ("failed", path.failed))
-            counts = ", ".join(f"{count} {word}" for word, count in tally if count)
-            lines.append(f"  {counts}: {' → '.join(path.calls) or 'no tool call'}")
-        if (unlisted := len(self.trajectories) - _MOST_TRAJECTORIES) > 0:
-            lines.append(f"  and {unlisted} more")
-        return lines
+        paths = first_few([path.line for path in self.trajectories], _MOST_TRAJECTORIES)
+        return lines + [f"  {line}" for line in paths]

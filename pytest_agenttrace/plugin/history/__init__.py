@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 import pytest
 
 from pytest_agenttrace.errors import FileError
-from pytest_agenttrace.plugin.history.notes import NOTES, Notes
+from pytest_agenttrace.plugin.history.model_use import ModelUse
 from pytest_agenttrace.plugin.history.outcomes import Outcomes
+from pytest_agenttrace.plugin.history.selection import SELECTION, Selection
 from pytest_agenttrace.plugin.results import RESULTS
 from pytest_agenttrace.plugin.suite import SUITE, Suite
+from pytest_agenttrace.settings import RUNS_FOLDER
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -27,10 +29,11 @@ _RUNS_NO_TEST = ("collectonly", "showfixtures", "show_fixtures_per_test", "cache
 @pytest.hookimpl(trylast=True)
 def pytest_configure(config: pytest.Config) -> None:
     suite = config.stash[SUITE]
-    notes = config.stash[NOTES] = Notes(suite)
-    plugins: list[object] = [notes]
+    selection = config.stash[SELECTION] = Selection(suite)
+    use = ModelUse(suite)
+    plugins: list[object] = [selection, use]
     if not suite.is_worker:
-        history = config.stash[HISTORY] = History(suite, notes)
+        history = config.stash[HISTORY] = History(suite, selection, use)
         plugins += [history, history.outcomes]
     for plugin in plugins:
         config.pluginmanager.register(plugin, f"agenttrace-{type(plugin).__name__}")
@@ -39,15 +42,15 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Runs after -k and -m, and before pytest-split, whose hook is registered later."""
-    config.stash[NOTES].before_sharding = list(items)
+    config.stash[SELECTION].before_sharding = list(items)
 
 
 class History:
     """Set `wanted` to False for a run that says nothing about the suite as it stands."""
 
-    def __init__(self, suite: Suite, notes: Notes) -> None:
-        self._suite, self._notes = suite, notes
-        self._folder = suite.config.rootpath / ".agenttrace" / "runs"
+    def __init__(self, suite: Suite, selection: Selection, use: ModelUse) -> None:
+        self._suite, self._selection, self._use = suite, selection, use
+        self._folder = suite.config.rootpath / RUNS_FOLDER
         self._started = time.time()
         self._session: pytest.Session | None = None
         self._unfinished: Path | None = None
@@ -63,7 +66,7 @@ class History:
 
         status = int(self._session.exitstatus) if self._session else None
         info = replace(self._info, exit_status=status, duration=time.time() - self._started)
-        return assemble(self._suite, info, self.outcomes, self._notes)
+        return assemble(self._suite, info, self.outcomes, self._selection, self._use)
 
     @cached_property
     def _info(self) -> RunInfo:
@@ -101,7 +104,7 @@ class History:
     def _is_worth_a_file(self, session: pytest.Session) -> bool:
         """A run that broke before its first traced test must not leave an old pass standing."""
         broke = session.exitstatus != pytest.ExitCode.OK and self._unfinished is not None
-        return broke or self._notes.traced or bool(self._suite.config.stash[RESULTS].by_test)
+        return broke or self._selection.traced or bool(self._suite.config.stash[RESULTS].by_test)
 
     def _write(self, run: Run) -> Path | None:
         from pytest_agenttrace.files import work_folder

@@ -15,8 +15,9 @@ from pytest_agenttrace import redaction
 from pytest_agenttrace.history.git import Checkout
 from pytest_agenttrace.history.run import PaidCall, Run, RunInfo, Setup, StoredTest, StoredTrace
 from pytest_agenttrace.history.run_file import fingerprint
-from pytest_agenttrace.plugin.history.notes import Notes, shard_of
+from pytest_agenttrace.plugin.history.model_use import ModelUse
 from pytest_agenttrace.plugin.history.outcomes import Ending, Outcomes
+from pytest_agenttrace.plugin.history.selection import Selection, shard_of
 from pytest_agenttrace.plugin.result import Result, RunResult
 from pytest_agenttrace.plugin.results import RESULTS
 from pytest_agenttrace.plugin.suite import Suite
@@ -76,22 +77,24 @@ def _cover_testpaths(config: pytest.Config, paths: set[str]) -> bool:
     return bool(usual) and all(any(map(path.is_relative_to, paths)) for path in usual)
 
 
-def assemble(suite: Suite, info: RunInfo, outcomes: Outcomes, notes: Notes) -> Run:
+def assemble(
+    suite: Suite, info: RunInfo, outcomes: Outcomes, selection: Selection, use: ModelUse
+) -> Run:
     redaction.refresh()
     clean = _Cleaner(suite.config.rootpath)
     run = Run(
         info,
         tests=[],
-        deselected=redact_json(notes.deselected),
-        other_shards=redact_json(notes.other_shards),
+        deselected=redact_json(selection.deselected),
+        other_shards=redact_json(selection.other_shards),
         collection_errors={clean(k): clean(v) for k, v in outcomes.collection_errors.items()},
         notices=[clean(notice) for notice in suite.notices],
-        paid_calls=[PaidCall(*call) for call in redact_json(notes.paid_calls)],
-        unmetered_calls=notes.unmetered_calls,
+        paid_calls=[PaidCall(**call) for call in redact_json(use.paid_calls)],
+        unmetered_calls=use.unmetered_calls,
     )
     traces = _Traces(run)
     results = suite.config.stash[RESULTS].by_test
-    for name, ending in (dict.fromkeys(notes.selected, Ending()) | outcomes.by_test).items():
+    for name, ending in (dict.fromkeys(selection.selected, Ending()) | outcomes.by_test).items():
         message = ending.message and clean(ending.message)
         duration = round(ending.duration, 4)
         test = StoredTest(redact(name), ending.outcome, duration, message, ending.reruns)

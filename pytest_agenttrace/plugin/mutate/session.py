@@ -16,12 +16,11 @@ from pytest_agenttrace.plugin.mutate.judge import RerunJudge
 from pytest_agenttrace.plugin.mutate.rerun import Rerun, nothing_reported
 from pytest_agenttrace.plugin.result import Result, result_of
 from pytest_agenttrace.plugin.results import RESULTS
-from pytest_agenttrace.plugin.suite import Suite
+from pytest_agenttrace.plugin.suite import Suite, handed_over
 from pytest_agenttrace.plugin.traced_run import TracedRun
 from pytest_agenttrace.trace.drawing import printable
 
 MOST_MUTANTS = 200
-_FROM_WORKER = "agenttrace_mutants"
 
 
 class Mutating:
@@ -100,8 +99,7 @@ class Mutating:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._suite.is_worker:
-            found = msgspec.to_builtins(self._findings)
-            session.config.workeroutput[_FROM_WORKER] = found  # type: ignore[attr-defined]
+            self._suite.hand_over("mutants", self._findings)
         elif sent := sum(self._findings.judge_calls):
             # The summary's count of model calls must not hide them.
             session.config.stash[RESULTS].attempts.append(
@@ -110,7 +108,7 @@ class Mutating:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        if found := getattr(node, "workeroutput", {}).pop(_FROM_WORKER, None):
+        if found := handed_over(node, "mutants"):
             self._findings.add(msgspec.convert(found, Findings))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

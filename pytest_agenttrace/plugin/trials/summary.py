@@ -19,7 +19,7 @@ _WHY_ONCE = {
 
 def write_summary(terminal: pytest.TerminalReporter, extras: Mapping[str, dict[str, Any]]) -> None:
     terminal.write_sep("=", "agenttrace trials")
-    tried = [(test, Trials.from_json(x["trials"])) for test, x in extras.items() if "trials" in x]
+    tried = [(test, trials) for test, noted in extras.items() if (trials := Trials.among(noted))]
     tried.sort(key=lambda pair: (pair[1].verdict == "pass", _share(pair[1]), pair[0]))
     passes = sum(trials.verdict == "pass" for _, trials in tried)
     unlisted = 0 if terminal.verbosity > 0 else max(passes - _MOST_PASSES, 0)

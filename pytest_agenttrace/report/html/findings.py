@@ -11,7 +11,7 @@ from pytest_agenttrace.history.comparison import Case, Comparison
 from pytest_agenttrace.history.failures import without_values
 from pytest_agenttrace.history.run import FAILING, StoredTest, StoredTrace
 from pytest_agenttrace.report.changes import type_change
-from pytest_agenttrace.report.failure import reached_rows
+from pytest_agenttrace.report.failure import reached_rows, stopped_short
 from pytest_agenttrace.report.html.panel import Shown
 from pytest_agenttrace.report.tally import tally_text
 from pytest_agenttrace.trace.drawing.rows import Row
@@ -86,7 +86,7 @@ def _changes(diff: TraceDiff) -> list[str]:
     if not diff.calls_changed:
         return []
     words = [f"{printable(row.text)} {how}" for row in reached_rows(diff) if (how := _how(row))]
-    stopped = not diff.after.roots or diff.after.maybe_outcome in ("unfinished", "error")
+    stopped = stopped_short(diff.after)
     return words or ["the run stopped short" if stopped else "same calls, other rounds or agents"]
 
 

@@ -77,22 +77,19 @@ class Page:
                 yield f"pytest exited with {run.info.exit_status} in run {run.info.id[:8]}."
 
     def _lists(self, comparison: Comparison, outcomes: dict[str, str]) -> dict[str, list[str]]:
-        both = comparison.both
         return {
             "Not run": [name for name, outcome in outcomes.items() if outcome == NOT_RUN],
             "Passed, but not every time": list(self._unsteady()),
-            "Not all calls were recorded, so a change may not show": [
-                case.id for case in both if not case.calls_changed and case.partly_recorded
-            ],
+            "Not all calls were recorded, so a change may not show": comparison.in_doubt,
             "New": [case.test.id for case in comparison.added if self.earlier],
             "Ran only in the earlier run": [case.test.id for case in comparison.removed],
-            "Renamed": [f"{case.before.test.id} → {case.id}" for case in both if case.renamed],
+            "Renamed": comparison.renames,
         }
 
     def _unsteady(self) -> Iterator[str]:
         for name, case in cases_of(self.runs).items():
             test = case.test
-            trials = Trials.from_json(test.extras["trials"]) if "trials" in test.extras else None
+            trials = Trials.among(test.extras)
             if test.outcome == "passed" and trials and trials.passed < trials.ran:
                 yield f"{name} ({trials.passed} of {trials.ran} trials)"
             elif test.outcome == "passed" and test.reruns:

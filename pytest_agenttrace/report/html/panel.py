@@ -40,7 +40,7 @@ def panel(
         "panel.html",
         traces=[_parts(shown) for shown in traces],
         verdicts=[_verdict(stored) for stored in extras.get("verdicts", ())],
-        trials=Trials.from_json(extras["trials"]) if "trials" in extras else None,
+        trials=Trials.among(extras),
         before=before,
         folded=folded,
     )

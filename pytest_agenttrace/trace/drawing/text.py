@@ -1,6 +1,7 @@
 """Text that is safe in a terminal, measured in the columns that it takes there."""
 
 import unicodedata
+from collections.abc import Sequence
 
 from pytest_agenttrace.redaction import redact
 
@@ -72,6 +73,12 @@ def wrap(text: str, width: int) -> list[str]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(entries: Sequence[str], most: int) -> list[str]:
+    """The entries up to `most`, and then a count of the rest."""
+    rest = len(entries) - most
+    return [*entries[:most], *[f"and {rest:,} more"] * (rest > 0)]
 
 
 def times(count: int) -> str:
