@@ -77,6 +77,11 @@ def _read_whole(path: Path, content: bytes) -> Iterator[tuple[str, Any]]:
         for document in (split_array(whole) or []) if is_array else [whole]:
             yield str(path), document
         return
+    if re.match(rb"\s*\{\r?\n", content):
+        raise FileError(
+            f"{path} holds several indented JSON documents, as OpenTelemetry's ConsoleSpanExporter "
+            "prints. Export OTLP JSON, with one document on each line."
+        )
     for number, match in enumerate(re.finditer(rb"[^\r\n]*\r?\n?", content), 1):
         if match[0].strip():
             yield f"{path}, line {number}", match[0]

@@ -104,6 +104,7 @@ def test_messages_in_log_records_join_their_span(read):
 BROKEN = {
     "is empty": " \n",
     "holds no spans": '{"name": "chat", "context": {}}',
+    "ConsoleSpanExporter": '{\n    "name": "chat"\n}\n' * 2,
     "line 1 is not UTF-8 JSON": "spans",
     "line 3 is not UTF-8 JSON": '{\n"resourceSpans": [\n}',
     "is not UTF-8 JSON": export(span(1)).encode("utf-16"),
