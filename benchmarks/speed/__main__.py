@@ -7,6 +7,7 @@ from pathlib import Path
 
 MODULES_BY_PART = {
     "replay": "replay",
+    "others": "replay",
     "scale": "replay",
     "workers": "replay",
     "assertions": "assertions",

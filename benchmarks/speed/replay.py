@@ -11,7 +11,8 @@ from benchmarks.speed.measure import best_of, run_pytest, table
 from benchmarks.speed.workload.agent import scripted_reply
 from tests.support.model_server import ModelServer
 
-PEERS = ["vcrpy", "vcrpy+openinference", "cassetter", "agentverify", "vcrpy-yaml"]
+PEERS = ["vcrpy", "vcrpy+openinference", "cassetter"]
+SLOW_PEERS = ["agentverify", "vcrpy-yaml"]
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,12 @@ class Shape:
     calls: int = 4
     stream: bool = False
     client_per_test: bool = False
+    # The SDK's own type checks take minutes on a very long conversation.
+    unchecked: bool = False
 
     def __str__(self):
         manner = ", streamed" * self.stream + ", a client per test" * self.client_per_test
+        manner += ", no SDK type checks" * self.unchecked
         return f"{self.tests:,} × {self.calls:,} calls{manner}"
 
 
@@ -78,19 +82,24 @@ def _compare(folder, repeats, shape, peers):
 
 
 def replay(folder, repeats):
-    _compare(folder, repeats, Shape(340), PEERS)
-    for shape in (Shape(340, client_per_test=True), Shape(340, stream=True), Shape(1, 200)):
-        _compare(folder, repeats, shape, PEERS[:3])
+    for manner in ({}, {"client_per_test": True}, {"stream": True}):
+        _compare(folder, repeats, Shape(340, **manner), PEERS)
+    _compare(folder, repeats, Shape(1, 200), PEERS)
+
+
+def others(folder, repeats):
+    """The peers that are too slow to run on every shape."""
+    _compare(folder, 1, Shape(340), SLOW_PEERS)
 
 
 def scale(folder, repeats):
-    for shape in (Shape(3400), Shape(1, 2000)):
+    for shape in (Shape(3400), Shape(1, 200, unchecked=True), Shape(1, 2000, unchecked=True)):
         _compare(folder, 1, shape, [])
 
 
 def workers(folder, repeats):
-    """Wall time of a cold run, against a model that takes a second a call."""
-    shape, rows = Shape(64), []
+    """Wall time of a cold run, against a model that takes two seconds a call."""
+    shape, rows = Shape(96), []
     for count in ("0", "16"):
         (parent := folder / f"workers-{count}").mkdir()
         with ModelServer() as server:
@@ -101,5 +110,5 @@ def workers(folder, repeats):
 
 
 def _slowly(respond, body):
-    time.sleep(1)
+    time.sleep(2)
     return respond(body)

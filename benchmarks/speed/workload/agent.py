@@ -1,6 +1,7 @@
 """An agent with 11 tools, and the script that its model follows."""
 
 import json
+from functools import partial
 
 from tests.support.replies import ask, say
 
@@ -44,11 +45,11 @@ def scripted_reply(step, model_calls):
     return ask(planned_call(step))
 
 
-def run_agent(client, question, stream):
+def run_agent(client, question, stream, unchecked):
     """Returns the (name, arguments) of each tool call."""
     messages = [{"role": "system", "content": PROMPT}, {"role": "user", "content": question}]
     made = []
-    while call := _ask(client, messages, stream):
+    while call := _ask(client, messages, stream, unchecked):
         function = call["function"]
         made.append((function["name"], json.loads(function["arguments"])))
         result = {"id": len(made), "status": "paid", "amount": 1250, "note": "Paid by transfer."}
@@ -57,13 +58,15 @@ def run_agent(client, question, stream):
     return made
 
 
-def _ask(client, messages, stream):
-    create = client.chat.completions.create
+def _ask(client, messages, stream, unchecked):
+    create = partial(client.chat.completions.create, model="scripted", tools=TOOLS)
+    if unchecked:
+        create, messages = partial(create, extra_body={"messages": messages}), []
     if stream:
-        chunks = create(model="scripted", messages=messages, tools=TOOLS, stream=True)
+        chunks = create(messages=messages, stream=True)
         parts = [part for chunk in chunks for part in chunk.choices[0].delta.tool_calls or ()]
     else:
-        reply = create(model="scripted", messages=messages, tools=TOOLS)
+        reply = create(messages=messages)
         parts = reply.choices[0].message.tool_calls
     if not parts:
         return None

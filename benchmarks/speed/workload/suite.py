@@ -78,7 +78,8 @@ def peer_cassette(name):
 
 def ask_agent(case):
     client = new_client() if SHAPE["client_per_test"] else shared_client()
-    return run_agent(client, f"Check the records of account {case}.", SHAPE["stream"])
+    question = f"Check the records of account {case}."
+    return run_agent(client, question, SHAPE["stream"], SHAPE["unchecked"])
 
 
 pytestmark = pytest.mark.parametrize("case", range(SHAPE["tests"]))
