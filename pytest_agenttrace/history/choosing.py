@@ -143,10 +143,13 @@ def distinct(runs: Iterable[RunFile]) -> list[RunFile]:
 def current(runs: Sequence[RunFile]) -> list[RunFile]:
     """The runs of the last commit that was run, less those that a later run did again."""
     standing: list[RunFile] = []
+    # Even a run that was itself done again: a shard must not bring back one from before it.
+    later: list[RunInfo] = []
     for file in reversed(runs):
-        same_commit = file.info.commit == runs[-1].info.commit
-        if same_commit and not any(_repeats(later.info, file.info) for later in standing):
-            standing.append(file)
+        if file.info.commit == runs[-1].info.commit:
+            if not any(_repeats(info, file.info) for info in later):
+                standing.append(file)
+            later.append(file.info)
     return standing[::-1]
 
 

@@ -177,6 +177,41 @@ def test_of_kept_runs_only_a_later_whole_run_replaces_a_failure(gate, word):
     assert gate([run_of(**failed), run_of(filters=["--lf"])], word, kept=True)[0] == 1
 
 
+def test_a_shard_does_not_bring_back_an_older_one_to_hide_a_failure(billing):
+    billing.write(
+        test_a="""
+            import os
+            from my_agent import run_agent
+
+            def test_one(agent_trace):
+                run_agent("March?")
+
+            def test_two(agent_trace):
+                run_agent("March?")
+                assert not os.getenv("BREAK")
+        """
+    )
+    billing.run("--splits=2", "--group=2", plugins=["pytest-split"]).assert_outcomes(passed=1)
+    billing.run(env={"BREAK": "1"}).assert_outcomes(passed=1, failed=1)
+    billing.run("--splits=2", "--group=1", plugins=["pytest-split"]).assert_outcomes(passed=1)
+    billing.command("gate").stdout.fnmatch_lines(["HELD: Shard 2 of 2 is missing."])
+
+
+def test_a_bare_run_covers_no_part_of_the_suite_outside_testpaths(billing):
+    test = 'from my_agent import run_agent\ndef test_it(agent_trace): run_agent("March?")'
+    billing.write(
+        {
+            "pytest.ini": "[pytest]\ntestpaths = unit",
+            "unit/test_a.py": test,
+            "evals/test_b.py": test,
+        }
+    )
+    billing.run().assert_outcomes(passed=1)
+    assert billing.command("gate", "--suite=unit", "--suite=unit/test_a.py").ret == 0
+    held = billing.command("gate", "--suite=unit", "--suite=evals")
+    held.stdout.fnmatch_lines(["HELD: Only part of the suite was collected.*"])
+
+
 def test_of_kept_runs_neither_a_replay_nor_another_machine_hides_a_failure(gate):
     for facts in ({"mode": "live"}, {"duration": 90}):
         assert gate([run_of({"a": "failed"}, exit_status=1, **facts), run_of()], kept=True)[0] == 1

@@ -47,13 +47,7 @@ def check_selection(
 ) -> Iterator[Finding]:
     """`suite` holds the paths that make up the suite. With none, it is what bare `pytest` runs."""
     holds = not allow_partial
-    collected = [
-        path
-        for run in runs
-        if all(each.startswith(_LISTING_FILTERS) for each in run.info.filters)
-        for path in run.info.paths or ["."]
-    ]
-    if not all(any(_within(part, path) for path in collected) for part in suite or ["."]):
+    if not all(any(_collected(run, part) for run in runs) for part in suite or ["."]):
         remedy = " Name the suite's paths with --suite, or pass --allow-partial." * holds
         commands = (" ".join(["pytest", *run.info.paths, *run.info.filters]) for run in runs)
         yield from about(commands, f"Only part of the suite was collected.{remedy}", holds=holds)
@@ -64,6 +58,18 @@ def check_selection(
         (test for run in runs for test in run.deselected if test not in selected),
         "Tests deselected from every run: {}." + " If that is meant, pass --allow-partial." * holds,
         holds=holds,
+    )
+
+
+def _collected(run: Run, part: str) -> bool:
+    if not all(each.startswith(_LISTING_FILTERS) for each in run.info.filters):
+        return False
+    if run.info.paths:
+        return any(_within(part, path) for path in run.info.paths)
+    # Bare `pytest` keeps to `testpaths`, so it vouches only for a part in which it found a test.
+    found = (*(test.id for test in run.tests), *run.deselected, *run.other_shards)
+    return part == "." or any(
+        part == test or _within(test.partition("::")[0], part) for test in found
     )
 
 
