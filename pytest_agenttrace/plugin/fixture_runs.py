@@ -123,9 +123,14 @@ class FixtureRuns:
             if attempt := self._with_captures and self.lifecycle.attempt:
                 self._lend_captures(attempt)
 
+    # The body may fetch a fixture too.
+    pytest_runtest_call = pytest_runtest_setup
+
     def _lend_captures(self, attempt: Attempt) -> None:
+        # Unlike the item, its request knows what `getfixturevalue` has fetched.
+        used = getattr(getattr(attempt.item, "_request", None), "fixturenames", ())
         for fixture in self._with_captures:
-            if fixture.definition.argname in getattr(attempt.item, "fixturenames", ()):
+            if fixture.definition.argname in used:
                 attempt.runs += [c.run for c in fixture.captures if c.run not in attempt.runs]
 
     def pytest_fixture_post_finalizer(self, fixturedef: pytest.FixtureDef[Any]) -> None:

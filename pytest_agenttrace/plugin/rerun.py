@@ -11,13 +11,18 @@ from pytest_agenttrace.plugin.faults import fail_with_text
 
 def run_unreported(attempt: Attempt) -> list[pytest.TestReport]:
     """The reports of each phase. Fixtures of wider scope stay set up for the next attempt."""
+    # pytest tears down whatever the next node does not need, and the parent needs the rest.
+    return run_last(attempt, attempt.item.parent)  # type: ignore[arg-type]
+
+
+def run_last(attempt: Attempt, nextitem: pytest.Item | None) -> list[pytest.TestReport]:
+    """Also tears down, while the attempt still replays, the fixtures that `nextitem` lacks."""
     item = attempt.item
     item.stash[ATTEMPT] = attempt
     properties = list(item.user_properties)
     _forget_last_attempt(item)
     try:
-        # pytest tears down whatever the next node does not need, and the parent needs the rest.
-        return runtestprotocol(item, log=False, nextitem=item.parent)  # type: ignore[arg-type]
+        return runtestprotocol(item, log=False, nextitem=nextitem)
     finally:
         item.user_properties = properties
 
@@ -25,7 +30,7 @@ def run_unreported(attempt: Attempt) -> list[pytest.TestReport]:
 def leave_wider_fixtures(
     item: pytest.Item, nextitem: pytest.Item | None, teardown: pytest.TestReport
 ) -> None:
-    """After the last attempt. What goes wrong fails `teardown`, which is yet to be logged."""
+    """For when only its result shows an attempt to be the last. An error fails `teardown`."""
     capture = item.config.pluginmanager.get_plugin("capturemanager")
     item._report_sections.clear()
     with capture.item_capture("teardown", item) if capture else nullcontext():

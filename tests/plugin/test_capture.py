@@ -139,3 +139,35 @@ def test_two_captures_cannot_share_a_name(billing):
 def test_a_capture_needs_a_name():
     with pytest.raises(UsageError, match="needs a name"), capture(""):
         pass
+
+
+LATE = """
+    import contextlib
+    import pytest
+    from my_agent import run_agent
+    from pytest_agenttrace import capture
+
+    @pytest.fixture(scope="module")
+    def march():
+        with capture("march") as trace, contextlib.suppress(BaseException):
+            run_agent("March?")
+        return trace
+
+    def test_first(request):
+        request.getfixturevalue("march")
+
+    def test_second(request):
+        request.getfixturevalue("march"){check}
+"""
+
+
+def test_a_capture_that_is_fetched_late_brings_its_miss_to_each_test_and_rerun(billing):
+    billing.write(test_a=LATE.format(check=""))
+    result = billing.run("--agenttrace-mode=replay", "--reruns=1", plugins=["rerunfailures"])
+    result.assert_outcomes(failed=2)
+
+
+def test_a_capture_is_not_saved_if_a_test_that_fetched_it_late_fails(billing):
+    billing.write(test_a=LATE.format(check='.assert_called("issue_refund")'))
+    billing.run().assert_outcomes(passed=1, failed=1)
+    assert billing.stored() == {}

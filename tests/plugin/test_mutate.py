@@ -197,6 +197,26 @@ def test_async_tests_and_subtests_are_mutated_and_reported_once(billing, plugin)
     assert (result.ret, result.parseoutcomes()) == (pytest.ExitCode.OK, plain.parseoutcomes())
 
 
+def test_a_wide_fixture_that_calls_the_model_as_it_ends_replays_too(billing, model):
+    record(
+        billing,
+        """
+        @pytest.fixture(scope="module")
+        def farewell():
+            yield
+            run_agent("Hello")
+
+        def test_march(agent_trace, farewell):
+            run_agent("March?")
+        """,
+    )
+    model.requests.clear()
+    result = billing.run(MUTATE)
+
+    assert model.requests == []
+    assert " mutants in 1 test: " in section(result)[-1]
+
+
 def test_a_test_with_no_cassette_fails_and_calls_no_model(billing, model):
     billing.write(test_it=IMPORTS + 'def test_new(agent_trace): run_agent("March?")')
 

@@ -11,7 +11,7 @@ from pytest_agenttrace.coverage.mutations import Mutation
 from pytest_agenttrace.coverage.survivors import Fate, SecondOpinion
 from pytest_agenttrace.plugin.attempt import Attempt
 from pytest_agenttrace.plugin.faults import is_fault
-from pytest_agenttrace.plugin.rerun import leave_wider_fixtures, run_unreported
+from pytest_agenttrace.plugin.rerun import run_last, run_unreported
 from pytest_agenttrace.plugin.result import Result
 from pytest_agenttrace.plugin.suite import Suite
 from pytest_agenttrace.plugin.traced_run import TracedRun
@@ -52,9 +52,7 @@ class Rerun(Attempt):
 
     def passes_and_ends(self, nextitem: pytest.Item | None) -> bool:
         """The last rerun also tears down the fixtures that the next test does not need."""
-        reports = run_unreported(self)
-        leave_wider_fixtures(self.item, nextitem, reports[-1])
-        return self._is_clean(reports)
+        return self._is_clean(run_last(self, nextitem))
 
     def _is_clean(self, reports: list[pytest.TestReport]) -> bool:
         return not self.raised and all(report.passed for report in reports)
