@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 AWS_EVENT_STREAM = "application/vnd.amazon.eventstream"
 
-# Not str.splitlines, which also splits at characters that JSON text may hold, such as U+2028.
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _NOT_SPACE = re.compile(r"\S")
 _DECODER = json.JSONDecoder()
 _LENGTHS = struct.Struct(">II")
@@ -27,7 +25,7 @@ class AwsEvent(NamedTuple):
 def sse_data(text: str) -> Iterator[str]:
     """The data of each server-sent event."""
     data: list[str] = []
-    for line in (*_LINE_END.split(text), ""):
+    for line in (*_lines(text), ""):
         if line.startswith("data:"):
             data.append(line[5:].removeprefix(" "))
         elif not line and data:
@@ -36,7 +34,12 @@ def sse_data(text: str) -> Iterator[str]:
 
 
 def json_lines(text: str) -> list[str]:
-    return [line for line in _LINE_END.split(text) if line.strip()]
+    return [line for line in _lines(text) if line.strip()]
+
+
+def _lines(text: str) -> list[str]:
+    # Not str.splitlines, which also splits at characters that JSON text may hold, such as U+2028.
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def json_documents(text: str) -> Iterator[Any]:
