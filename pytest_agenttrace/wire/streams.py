@@ -25,21 +25,13 @@ class AwsEvent(NamedTuple):
 def sse_data(text: str) -> Iterator[str]:
     """The data of each server-sent event."""
     data: list[str] = []
-    for line in (*_lines(text), ""):
+    # Not str.splitlines, which also splits at characters that JSON text may hold, such as U+2028.
+    for line in (*text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), ""):
         if line.startswith("data:"):
             data.append(line[5:].removeprefix(" "))
         elif not line and data:
             yield "\n".join(data)
             data = []
-
-
-def json_lines(text: str) -> list[str]:
-    return [line for line in _lines(text) if line.strip()]
-
-
-def _lines(text: str) -> list[str]:
-    # Not str.splitlines, which also splits at characters that JSON text may hold, such as U+2028.
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def json_documents(text: str) -> Iterator[Any]:
