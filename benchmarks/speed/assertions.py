@@ -1,7 +1,9 @@
 """Whole-sequence assertions beside agentevals and pydantic-evals, and the failure report."""
 
 import json
+import os
 import random
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from types import SimpleNamespace
@@ -49,18 +51,20 @@ def _agentevals(mode, made, expected):
 
 def _pydantic_evals(order, made, expected):
     tree, start = SpanTree(), datetime(2026, 1, 1)
+    spans = [("invoke_agent", {"gen_ai.operation.name": "invoke_agent"})]
+    spans += [(f"execute_tool {name}", {"gen_ai.tool.name": name}) for name, _ in made]
     tree.add_spans(
         [
             SpanNode(
-                name=f"execute_tool {name}",
+                name=name,
                 trace_id=1,
                 span_id=n + 1,
-                parent_span_id=None,
+                parent_span_id=1 if n else None,
                 start_timestamp=start + timedelta(seconds=n),
                 end_timestamp=start + timedelta(seconds=n + 1),
-                attributes={"gen_ai.tool.name": name},
+                attributes=attributes,
             )
-            for n, (name, _) in enumerate(made)
+            for n, (name, attributes) in enumerate(spans)
         ]
     )
     names = [name for name, _ in expected]
@@ -75,11 +79,11 @@ def _pydantic_evals(order, made, expected):
 
 def _ours(with_args, in_order, made, expected):
     trace = _trace(made)
-    view = TraceView(lambda: trace)
 
     def check():
         patterns = [call(name, args) if with_args else name for name, args in expected]
-        view.assert_calls(*patterns if in_order else [any_order(*patterns)])
+        unread = replace(trace)  # A trace remembers its list of calls.
+        TraceView(lambda: unread).assert_calls(*patterns if in_order else [any_order(*patterns)])
 
     return check
 
@@ -98,11 +102,12 @@ def _cell(repeats, size, with_args, in_order, peer):
     checks = {"ours": _ours(with_args, in_order, made, expected), "peer": peer(made, expected)}
     times = max(1, 1000 // size)
     timers = {name: partial(seconds, check, times) for name, check in checks.items()}
-    best = best_of(repeats if size < SIZES[-1] else 1, timers)
-    return f"{best['ours'] * 1000:.2f} ms, {best['peer'] / best['ours']:.0f}×"
+    best = best_of(repeats, timers)
+    return f"{best['ours'] * 1000:.2f} ms, {best['peer'] / best['ours']:.1f}×"
 
 
 def assertions(folder, repeats):
+    os.environ["LANGSMITH_TRACING"] = "false"  # Or agentevals may upload each evaluation.
     rows = [[name, *(_cell(repeats, n, *case) for n in SIZES)] for name, case in CASES.items()]
     table(["Our time, and the peer's over ours", *(f"{n:,} calls" for n in SIZES)], rows)
 

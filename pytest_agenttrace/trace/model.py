@@ -44,7 +44,7 @@ class Trace:
     @cached_property
     def seen_calls(self) -> tuple[ToolCall, ...]:
         """The calls in the tree. They prove that a call was made, never that one was not."""
-        return tuple(node for node in walk(self.roots) if isinstance(node, ToolCall))
+        return tuple([node for node in walk(self.roots) if type(node) is ToolCall])
 
     @cached_property
     def seen_model_calls(self) -> tuple[ModelCall, ...]:
