@@ -14,6 +14,7 @@ from pytest_agenttrace.history.run_file import read_info, read_run
 from pytest_agenttrace.settings import RUNS_FOLDER, WORK_FOLDER
 
 _START_OF_AN_ID = re.compile(r"[0-9a-f]{4,64}")
+_SENDS_LESS = {"record": ("auto", "replay"), "auto": ("replay",)}
 _LAST = re.compile(r"last(?:~(\d{1,9}))?")
 
 
@@ -156,6 +157,8 @@ def current(runs: Sequence[RunFile]) -> list[RunFile]:
 def _repeats(later: RunInfo, earlier: RunInfo) -> bool:
     if earlier.mode == "live" and later.mode != "live":
         return False  # A replay says nothing of how the model answers today.
+    if earlier.exit_status != 0 and later.mode in _SENDS_LESS.get(earlier.mode, ()):
+        return False  # The failure left the cassettes alone, so their old answers still pass.
     if later.shard and earlier.shard and later.shard != earlier.shard:
         return False
     if later.shard and not earlier.shard:

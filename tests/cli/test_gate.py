@@ -19,6 +19,7 @@ from pytest_agenttrace.settings import RUNS_FOLDER
 from pytest_agenttrace.trace.drawing import printable
 from pytest_agenttrace.trace.evidence import Missing
 from pytest_agenttrace.trace.form import to_json
+from tests.support.replies import say
 from tests.support.traces import did, trace_of
 
 COMMIT = "a" * 40
@@ -300,3 +301,24 @@ def test_no_details_can_leave_their_block(lines):
 
 def test_the_markdown_fits_a_comment():
     assert len(markdown("Title", [Finding("Said.", ["x" * 300] * 60)] * 30)) < 65_536
+
+
+def test_a_replay_of_old_answers_does_not_replace_a_failed_recording(billing, model):
+    billing.write(
+        test_a="""
+            from my_agent import run_agent
+
+            def test_it(agent_trace):
+                run_agent("Which invoices fell due in March?")
+                agent_trace.assert_called("search_invoices")
+        """
+    )
+    billing.run("--agenttrace-mode=record").assert_outcomes(passed=1)
+    sound, model.respond = model.respond, lambda request: say("No idea.")
+    billing.run("--agenttrace-mode=record").assert_outcomes(failed=1)
+    billing.run("--agenttrace-mode=replay").assert_outcomes(passed=1)
+    assert billing.command("gate").ret == 1
+    model.respond = sound
+    billing.run("--agenttrace-mode=record").assert_outcomes(passed=1)
+    billing.run("--agenttrace-mode=replay").assert_outcomes(passed=1)
+    billing.command("gate").stdout.fnmatch_lines(["1 run: 1 passed.", "agenttrace gate: passed"])
