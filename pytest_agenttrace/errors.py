@@ -35,6 +35,10 @@ class SideEffectBlocked(RunStopped):
     """The model asked for a tool with side effects that the test did not stub."""
 
 
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no choice is close."""
     import difflib

@@ -44,22 +44,30 @@ _SMALLEST_SECRET_NUMBER = 100_000  # Below it lie token counts and indexes.
 
 _patterns: tuple[re.Pattern[str], ...] = ()
 _secrets: dict[str, str] = {}  # By placeholder. Replaced, never changed: other threads read it.
+_searched: dict[Any, Any] = {}  # The environment at the last refresh.
 
 
 def configure(patterns: Iterable[re.Pattern[str]]) -> None:
     """Start afresh with the project's patterns and the secrets in the environment."""
-    global _patterns, _secrets
-    _patterns, _secrets = tuple(patterns), {}
+    global _patterns, _secrets, _searched
+    _patterns, _secrets, _searched = tuple(patterns), {}, {}
     _spellings.cache_clear()
     refresh()
 
 
 def refresh() -> None:
     """Learn the secrets that are in the environment now. Earlier ones stay known."""
+    global _searched
+    # `os.environ` decodes whatever is read from it. The dict behind it compares in a microsecond.
+    environment = getattr(os.environ, "_data", os.environ)
+    if environment == _searched:
+        return
+    now = dict(environment)
     for name in list(os.environ):
         if find := _finder_for(name):
             for secret in find(os.environ.get(name, "")):
                 learn(secret)
+    _searched = now
 
 
 def learn(secret: str) -> None:

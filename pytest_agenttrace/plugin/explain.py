@@ -19,7 +19,7 @@ def explain(report: pytest.TestReport, attempt: Attempt) -> None:
             stories += [section() for section in attempt.sections]
             append(report, "\n\n".join(filter(None, stories)))
     finally:
-        _redact(report, attempt.item.config)
+        redact_report(report, attempt.item.config)
 
 
 def _story(run: TracedRun, attempt: Attempt) -> str:
@@ -52,10 +52,12 @@ def _story(run: TracedRun, attempt: Attempt) -> str:
     return "\n\n".join(parts)
 
 
-def _redact(report: pytest.TestReport, config: pytest.Config) -> None:
+def redact_report(report: pytest.TestReport, config: pytest.Config) -> None:
     """A traceback shows arguments and compared values, and captured logs show requests."""
     redaction.refresh()
     report.sections = [(title, redaction.redact(text)) for title, text in report.sections]
+    if hasattr(report, "wasxfail"):
+        report.wasxfail = redaction.redact(report.wasxfail)
     if redaction.secret_spans(str(report.longrepr)):
         data: dict[str, Any] = config.hook.pytest_report_to_serializable(
             config=config, report=report

@@ -83,6 +83,14 @@ class Lifecycle:
             self._finish(attempt, report)
         return report
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """A subtest's captured output is added only after its report is made."""
+        if (attempt := self.attempt) and attempt.in_body and attempt.runs:
+            from pytest_agenttrace.plugin.explain import redact_report
+
+            redact_report(report, attempt.item.config)
+
     def _complete(self, attempt: Attempt, report: pytest.TestReport) -> None:
         if not attempt.runs:
             return

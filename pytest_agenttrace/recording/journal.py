@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from pytest_agenttrace import redaction
 from pytest_agenttrace.recording import lineage
 from pytest_agenttrace.trace.records import Record
 
@@ -67,6 +68,8 @@ class Journal:
             self.changed()
 
     def changed(self) -> None:
+        # A secret that the test sets is gone again by the time its trace is written.
+        redaction.refresh()
         self.version = next(_ticks)
 
 

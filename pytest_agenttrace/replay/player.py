@@ -1,12 +1,13 @@
 """Answers one test's requests from its recordings, or lets them through and records them."""
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
-from pytest_agenttrace.errors import FileError, RunStopped
+from pytest_agenttrace.errors import FileError, RunStopped, describe
 from pytest_agenttrace.replay.budget import Allowance, LiveBudget
 from pytest_agenttrace.replay.calls import Call, Calls, Counts
 from pytest_agenttrace.replay.cassette import Cassette
@@ -23,6 +24,8 @@ from pytest_agenttrace.replay.values import parse, spell
 from pytest_agenttrace.settings import Mode, Settings
 from pytest_agenttrace.trace.messages import ModelReply, ModelRequest
 from pytest_agenttrace.trace.records import ModelRecord
+
+_NAMES_A_MODEL = re.compile(rb'\s*\{.*?"model"\s*:', re.DOTALL)
 
 
 class Observer(Protocol):
@@ -53,6 +56,7 @@ class Player:
         self.stops = Stops()
         self.counts = Counts()
         self.holds_at_once = True
+        self.urls_seen: set[str] = set()
         self._cassette = cassette
         self._writes = mode in {"auto", "record"}
         self._sends = mode != "replay"
@@ -99,6 +103,11 @@ class Player:
                 body = json_object(raw)
                 meant = retarget(body) if retarget else target
                 if meant is None:
+                    if body is None and not self._sends and _NAMES_A_MODEL.match(raw):
+                        raise RunStopped(
+                            f"A request to {target.endpoint} names a model, but cannot be read "
+                            "as JSON in UTF-8. It cannot be replayed, and was not sent."
+                        )
                     return None
                 fields = other_body(raw) if body is None else body
                 request = self._conversations.read(meant, fields)
@@ -217,7 +226,3 @@ class Player:
                 self._sources.held.add(call.exchange, call.repeat, self._keys)
             except FileError as error:
                 self.stops.note(error)
-
-
-def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")

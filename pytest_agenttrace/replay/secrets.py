@@ -1,5 +1,6 @@
 """Secrets on their way in and out of a cassette."""
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -14,6 +15,7 @@ from pytest_agenttrace.wire.streams import AWS_EVENT_STREAM
 _CREDENTIAL = re.compile(
     r"(?i)(.*[-_])?(authorization|(api|subscription)[-_]?key|token|secret|password|sig(nature)?)|key"
 )
+_is_credential = functools.lru_cache(maxsize=256)(_CREDENTIAL.fullmatch)
 _LONGEST_SECRET = 8192
 
 
@@ -21,7 +23,7 @@ def learn_credentials(url: str, headers: Iterable[tuple[str, str]]) -> None:
     """A key that was never in the environment still shows in the request that it signs."""
     redaction.refresh()
     for name, value in [*headers, *parse_qsl(urlsplit(url).query)]:
-        if _CREDENTIAL.fullmatch(name):
+        if _is_credential(name):
             redaction.learn(value.rpartition(" ")[2])
         elif name.lower() == "cookie":
             for cookie in value.split(";"):

@@ -150,3 +150,22 @@ def test_the_limit_on_live_calls_holds_across_workers(billing, model):
     )
     billing.run("-n", "2").assert_outcomes(passed=5, failed=3)
     assert len(model.requests) == 5
+
+
+def test_a_model_request_in_an_odd_encoding_is_not_sent_under_replay(project, model):
+    project.write(
+        test_a="""
+            import os
+            import httpx, pytest
+
+            @pytest.mark.parametrize("encoding", ["utf-8-sig", "latin1"])
+            def test_it(agent_trace, encoding):
+                body = '{"model": "m", "messages": [{"role": "user", "content": "Olé"}]}'
+                url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+                httpx.post(url, content=body.encode(encoding))
+        """
+    )
+    result = project.run("--agenttrace-mode=replay")
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["E *RequestMiss*", "E *cannot be read as JSON in UTF-8*"])
+    assert model.requests == []

@@ -1,5 +1,6 @@
 """What the hooks share: the active player, and the course of a request that it takes on."""
 
+import codecs
 import contextlib
 import re
 import sys
@@ -9,10 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pytest_agenttrace.errors import describe
 from pytest_agenttrace.replay.calls import Call
 from pytest_agenttrace.replay.exchange import Reply, Target, model_api
 from pytest_agenttrace.replay.passing import is_passing
-from pytest_agenttrace.replay.player import Player, describe
+from pytest_agenttrace.replay.player import Player
 from pytest_agenttrace.replay.secrets import learn_credentials
 from pytest_agenttrace.wire.routes import Route, route
 
@@ -39,9 +41,15 @@ class Claim:
         __tracebackhide__ = True
         if not body.startswith(b"{"):
             named = _as_text(headers)
-            if "content-encoding" in named and model_api(self.route.api.name):
-                body = self._inflated(body, named["content-encoding"])
+            if model_api(self.route.api.name):
+                if "content-encoding" in named:
+                    body = self._inflated(body, named["content-encoding"])
+                body = body.removeprefix(codecs.BOM_UTF8)
             body = _without_boundary(body, named.get("content-type", ""))
+        # A traceback can show the key under replay too. Once for each URL keeps replay quick.
+        if self.url not in self.player.urls_seen:
+            self.player.urls_seen.add(self.url)
+            learn_credentials(self.url, _as_text(headers).items())
         outcome = self.player.begin(Target.of(self.route), body, self._target_for)
         if not isinstance(outcome, Call):
             return outcome
