@@ -90,7 +90,11 @@ def _test_capture(attempt: Attempt, name: str) -> TracedRun:
     full_name = f"capture.{name}.{name_in_file(attempt.item)}"
     if any(run.name == full_name for run in attempt.runs):
         raise _name_taken(name)
-    return attempt.start_run(attempt.suite.file_name(attempt.item.path), full_name)
+    run = attempt.start_run(attempt.suite.file_name(attempt.item.path), full_name)
+    for outer in attempt.own_runs:
+        if (stubs := outer.recorder.tools.stubs).in_force:
+            run.recorder.tools.stubs.inherited |= stubs
+    return run
 
 
 def _name_taken(name: str) -> UsageError:

@@ -53,23 +53,30 @@ class Stubs(dict[str, Stub]):
     ) -> None:
         self._guarded = {fold(name) for name in side_effect_tools}
         self._note = note
+        # Those of the test or capture that this capture lies in.
+        self.inherited: dict[str, Stub] = {}
+        self.in_force = True
+
+    def find(self, name: str) -> Stub | None:
+        return (self.get(name) or self.inherited.get(name)) if self.in_force else None
 
     def has_side_effects(self, name: str) -> bool:
         return bool(self._guarded) and fold(name) in self._guarded
 
     def permit(self, name: str) -> None:
         """Stop the run if a call to `name` would reach a tool with side effects."""
-        if self.has_side_effects(name) and not (name in self and self[name].answers):
+        if self.has_side_effects(name) and not ((stub := self.find(name)) and stub.answers):
             self._block(name)
 
     def next_outcome(self, name: str) -> Any:
-        outcome = self[name].next_outcome() if name in self else REAL
+        stub = self.find(name)
+        outcome = stub.next_outcome() if stub else REAL
         if outcome is REAL and self.has_side_effects(name):
             self._block(name)
         return outcome
 
     def _block(self, name: str) -> None:
-        lack = "its failures are used up" if name in self else "the test has not stubbed it"
+        lack = "its failures are used up" if self.find(name) else "the test has not stubbed it"
         stop = SideEffectBlocked(
             f"The agent asked for {name!r}, one of agenttrace_side_effect_tools, and {lack}. "
             "The run was stopped before the tool ran. If the call is right, watch the tool and "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -90,10 +91,16 @@ class AgentTools:
             self._never_listed(name) or bypass.bypass_of(name, stub, self._trace())
             for name, stub in self.stubs.items()
         ]
+        found += [
+            bypass.bypass_of(name, replace(stub, unwatched_before=0), self._trace())
+            for name, stub in self.stubs.inherited.items()
+            if name not in self.stubs
+        ]
         return [problem for problem in found if problem]
 
     def close(self) -> None:
         self._undo.close()
+        self.stubs.in_force = False
 
     def _stub_for(self, name: str, optional: bool) -> Stub:
         __tracebackhide__ = True

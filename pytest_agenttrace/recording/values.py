@@ -51,10 +51,6 @@ def as_text(value: Any) -> str:
         return reprlib.repr(value)
 
 
-def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
-
-
 def _is_model(value: object) -> bool:
     return is_a(value, "pydantic.BaseModel") or dataclasses.is_dataclass(value)
 

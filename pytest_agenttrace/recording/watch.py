@@ -7,11 +7,12 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
+from pytest_agenttrace.errors import describe
 from pytest_agenttrace.recording import lineage
 from pytest_agenttrace.recording.journal import Journal, listening
 from pytest_agenttrace.recording.seams import Function, Invocation, Seam, Watched
 from pytest_agenttrace.recording.stubs import REAL, Stubs
-from pytest_agenttrace.recording.values import as_text, describe, is_a, snapshot
+from pytest_agenttrace.recording.values import as_text, is_a, snapshot
 from pytest_agenttrace.trace.records import ToolRecord
 
 # Raised to pause a run, for a person's approval say. The tool has neither run nor failed.
@@ -85,7 +86,7 @@ class Watch:
 
     def _answer(self, invocation: Invocation, function: Function, args: Any, kwargs: Any) -> Any:
         __tracebackhide__ = True
-        if invocation.name in self._stubs:
+        if self._stubs.find(invocation.name):
             # A stub must not accept a call that the real function would refuse.
             try:
                 self.seam.check(args, kwargs)

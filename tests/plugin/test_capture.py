@@ -171,3 +171,31 @@ def test_a_capture_is_not_saved_if_a_test_that_fetched_it_late_fails(billing):
     billing.write(test_a=LATE.format(check='.assert_called("issue_refund")'))
     billing.run().assert_outcomes(passed=1, failed=1)
     assert billing.stored() == {}
+
+
+def test_a_tests_stubs_hold_inside_its_captures(billing):
+    billing.configure(side_effect_tools="issue_refund")
+    billing.write(
+        test_a="""
+            from my_agent import TOOLS, run_agent
+            from pytest_agenttrace import capture
+
+            def test_bypassed(agent_tools):
+                agent_tools.watch(dict(TOOLS))
+                agent_tools.stub("search_invoices", [])
+                with capture("march"):
+                    run_agent("March?")
+
+            def test_watched_again(agent_tools):
+                agent_tools.watch(TOOLS)
+                agent_tools.stub("get_customer", {"name": "Stub"})
+                agent_tools.stub("issue_refund", {"refunded": 0})
+                with capture("refund") as trace:
+                    trace.tools.watch(TOOLS)
+                    run_agent("Refund invoice 42.")
+                assert [c.result for c in trace.calls[1:]] == [{"name": "Stub"}, {"refunded": 0}]
+        """
+    )
+    result = billing.run()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["E *The stub for 'search_invoices' was bypassed*"])
