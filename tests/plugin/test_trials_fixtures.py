@@ -271,3 +271,95 @@ def test_trials_that_were_stopped_leave_none_to_replay(billing, model, stop):
     for runs in (1, 2):
         assert billing.run().ret != pytest.ExitCode.OK
         assert (len(model.requests), billing.stored()) == (4 * runs, {})
+
+
+def test_a_wider_fixtures_teardown_is_recorded_and_replayed_as_without_trials(billing, model):
+    billing.write(
+        test_a=HEAD
+        + """
+        @pytest.fixture(scope="module")
+        def wide():
+            yield
+            run_agent("Which invoices fell due in March? Goodbye.")
+
+        def test_it(wide):
+            ask()
+        """
+    )
+    first = billing.run()
+    first.assert_outcomes(passed=1)
+    stored = billing.stored()
+    for mode in ("replay", "auto"):
+        billing.run(f"--agenttrace-mode={mode}").assert_outcomes(passed=1)
+    assert (len(model.requests), billing.stored()) == (3 * 2 + 2, stored)
+    first.stdout.fnmatch_lines(["*8 sent*"])
+
+
+def test_a_wider_fixtures_teardown_cannot_swallow_a_spent_budget(billing, model):
+    billing.configure(max_live_calls=6)
+    billing.write(
+        test_a=HEAD
+        + """
+        @pytest.fixture(scope="module")
+        def wide():
+            yield
+            try:
+                ask()
+            except BaseException:
+                pass
+
+        def test_it(wide):
+            ask()
+        """
+    )
+    result = billing.run()
+    result.assert_outcomes(passed=1, errors=1)
+    result.stdout.fnmatch_lines(["*BudgetSpent*"])
+    assert (len(model.requests), billing.stored()) == (6, {})
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="needs pytest 9")
+def test_an_xfailed_subtest_is_a_failed_trial(billing):
+    billing.write(
+        test_a=HEAD
+        + """
+        def test_by_call(subtests):
+            ask()
+            with subtests.test():
+                if len(RUNS) == 2:
+                    pytest.xfail("known")
+
+        @pytest.mark.xfail
+        def test_by_marker(subtests):
+            ask()
+            with subtests.test():
+                assert len(RUNS) != 5
+        """
+    )
+    result = billing.run(LIVE, "-rxXp")
+    assert result.stdout.str().count("\n  Fail (flaky): 2 of 3") == 2
+    assert result.ret == pytest.ExitCode.OK
+    result.stdout.no_re_match_line("(PASSED|XPASS) ")
+
+
+def test_a_stub_that_has_ended_lets_no_side_effect_into_a_wider_teardown(billing):
+    billing.configure(side_effect_tools="issue_refund")
+    billing.write(
+        test_a=HEAD
+        + """
+        from my_agent import TOOLS
+
+        @pytest.fixture(scope="module")
+        def wide():
+            yield
+            run_agent("Refund invoice 42.")
+
+        def test_it(wide, agent_tools):
+            agent_tools.watch(TOOLS)
+            agent_tools.stub("issue_refund", {})
+            ask()
+        """
+    )
+    result = billing.run(LIVE)
+    result.assert_outcomes(passed=1, errors=1)
+    result.stdout.fnmatch_lines(["*SideEffectBlocked*"])

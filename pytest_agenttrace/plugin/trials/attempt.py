@@ -5,6 +5,8 @@ from typing import Any
 import pytest
 
 from pytest_agenttrace.plugin.attempt import Attempt
+from pytest_agenttrace.plugin.faults import fail_with
+from pytest_agenttrace.plugin.rerun import leave_wider_fixtures
 from pytest_agenttrace.plugin.suite import SUITE, Suite
 from pytest_agenttrace.plugin.traced_run import TracedRun
 from pytest_agenttrace.settings import Mode
@@ -18,6 +20,7 @@ class Trial(Attempt):
         self._first = first
         self.reports: list[pytest.TestReport] = []
         self.stops_the_rest = False
+        self._subtest_xfailed = False
 
     @property
     def mode(self) -> Mode:
@@ -29,6 +32,22 @@ class Trial(Attempt):
         # Otherwise the next run could replay the one lucky trial of a test that failed.
         run.player.holds_at_once = run.export is not None
         return run
+
+    def note(self, report: pytest.TestReport) -> None:
+        super().note(report)
+        self._subtest_xfailed |= self.in_body and report.skipped and hasattr(report, "wasxfail")
+
+    def leave(self, nextitem: pytest.Item | None) -> None:
+        """Wider fixtures end now. As without trials, their model calls go in this cassette."""
+        teardown = self.reports[-1]
+        if self.own:
+            self.own.start()
+        try:
+            leave_wider_fixtures(self.item, nextitem, teardown)
+        finally:
+            self.release()
+        if fault := self.new_fault():
+            fail_with(teardown, fault)
 
     def save(self) -> None:
         """Put off until `keep`."""
@@ -61,7 +80,7 @@ class Trial(Attempt):
     @property
     def passed(self) -> bool:
         """Whatever an xfail marker made of it."""
-        return all(
+        return not self._subtest_xfailed and all(
             report.passed or report.longreprtext.startswith("[XPASS(strict)]")
             for report in self.reports
         )

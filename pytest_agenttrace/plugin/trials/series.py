@@ -12,7 +12,7 @@ from pytest_agenttrace.history.trials.plan import Plan
 from pytest_agenttrace.history.trials.summary import Trajectory, Trials
 from pytest_agenttrace.history.trials.tally import Tally
 from pytest_agenttrace.plugin.faults import append, fail_with, is_fault
-from pytest_agenttrace.plugin.rerun import leave_wider_fixtures, run_unreported
+from pytest_agenttrace.plugin.rerun import run_unreported
 from pytest_agenttrace.plugin.result import result_of
 from pytest_agenttrace.plugin.trials import TIMEOUT
 from pytest_agenttrace.plugin.trials.attempt import Trial
@@ -40,7 +40,9 @@ class Series:
             shown = self._repeat()
         finally:
             item.config.pluginmanager.unregister(self)
-        leave_wider_fixtures(item, nextitem, shown.reports[-1])
+        shown.leave(nextitem)
+        if shown.own:
+            self._counts += shown.own.take_counts()
         self._report(shown)
         item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
 
@@ -165,6 +167,8 @@ def _explain(reports: list[pytest.TestReport], trials: Trials) -> None:
     lines = trials.lines()
     if trials.verdict == "inconclusive":
         lines.append("These trials show neither that rate nor a lower one. More trials may.")
+    if all(report.passed for report in reports):  # A subtest xfailed, in a report of its own.
+        reports[-2].outcome, reports[-2].wasxfail = "skipped", trials.headline
     for report in [report for report in reports if report.failed][:1]:
         append(report, "\n".join(lines))
         crash: Any = getattr(report.longrepr, "reprcrash", None)
