@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_agenttrace import files, redaction
 from pytest_agenttrace.cli.project import find_project
 from pytest_agenttrace.errors import UsageError
-from pytest_agenttrace.optimize.result import read_result
+from pytest_agenttrace.optimize.result import find_result, read_result
 from pytest_agenttrace.optimize.targets import tool_of
 from pytest_agenttrace.trace.drawing.text import escaped, printable
 
@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     root, settings = find_project(Path.cwd())
     redaction.configure(settings.redact)
     redaction.refresh()
-    changes = read_result(arguments.result).changes_to(root)
+    changes = read_result(find_result(arguments.result)).changes_to(root)
     paths = {name: (root / name).resolve() for name in changes if not tool_of(name)}
     for name, path in paths.items():
         if not path.is_relative_to(root.resolve()):

@@ -69,6 +69,10 @@ class Arena:
         rollouts = (self.best.rollouts.get(test) for test in self._open_tests)
         return all(rollout and rollout.is_perfect for rollout in rollouts)
 
+    @property
+    def validation_is_full(self) -> bool:
+        return self.score(self.original, self.splits.validation) == 1
+
     def score(self, candidate: Candidate, tests: Sequence[str]) -> float | None:
         """The weighted mean, or None unless all the tests were run."""
         if not tests or any(test not in candidate.rollouts for test in tests):
@@ -122,8 +126,7 @@ class Arena:
         if broken:
             candidate.dropped = f"it breaks {broken}"
             return False
-        ties = best is not self.original and candidate.length < best.length
-        if self._duel(candidate, best, tests, ties=ties) is None:
+        if self._duel(candidate, best, tests, ties=self._wins_a_tie(candidate)) is None:
             candidate.dropped = f"no better than candidate {best.number} on the validation tests"
             return False
         self.best = candidate
@@ -171,6 +174,16 @@ class Arena:
 
     def _total(self, candidate: Candidate, tests: Iterable[str]) -> float:
         return math.fsum(candidate.rollouts[test].score * self.weights[test] for test in tests)
+
+    def _wins_a_tie(self, candidate: Candidate) -> bool:
+        """The shorter does. But if validation has no room for a gain, training decides first."""
+        if self.validation_is_full:
+            train = self.splits.train
+            self.complete(candidate, train)
+            gain = self._total(candidate, train) - self._total(self.best, train)
+            if abs(gain) > _NOISE:
+                return gain > 0
+        return self.best is not self.original and candidate.length < self.best.length
 
     def _duel(
         self,

@@ -98,6 +98,11 @@ def _warnings(arena: Arena) -> list[str]:
             f"The agent {how}, so each score is one draw, and a gain may be luck. "
             "Set the temperature to 0 if the model allows it."
         )
+    if arena.validation_is_full and arena.best is not arena.original:
+        warnings.append(
+            "The original already passed every validation test, so the training tests chose the "
+            "winner. Validation shows only that it breaks nothing."
+        )
     kept = {test for tests in vars(arena.splits).values() for test in tests}
     if idle := sorted(runs.keys() - kept):
         warnings.append(f"Left out, having skipped or asked no model: {', '.join(idle)}")

@@ -7,12 +7,16 @@ from urllib.parse import quote
 
 from pytest_agenttrace import files
 from pytest_agenttrace.errors import FileError, UsageError
-from pytest_agenttrace.optimize.result import FORMAT, Result, write_result
+from pytest_agenttrace.optimize.result import (
+    FORMAT,
+    RESULT_NAME,
+    Result,
+    result_beside,
+    write_result,
+)
 from pytest_agenttrace.optimize.rollout import Prompts
 from pytest_agenttrace.optimize.targets import tool_of
 from pytest_agenttrace.settings import WORK_FOLDER
-
-_RESULT = "result.json"
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Outputs:
 
 
 def recording_beside(result: Path) -> Path:
-    return result.with_name(result.name.removesuffix(_RESULT) + "replies.json")
+    return result.with_name(result.name.removesuffix(RESULT_NAME) + "replies.json")
 
 
 def choose_outputs(chosen: Path | None, targets: Sequence[str], root: Path) -> Outputs:
@@ -43,10 +47,10 @@ def choose_outputs(chosen: Path | None, targets: Sequence[str], root: Path) -> O
     default = root / WORK_FOLDER / "optimized"
     if len(targets) == 1 and not (chosen and chosen.is_dir()):
         file = chosen or default / names[targets[0]]
-        outputs = Outputs({targets[0]: file}, file.with_name(f"{file.stem}.{_RESULT}"))
+        outputs = Outputs({targets[0]: file}, result_beside(file))
     else:
         folder = chosen or default
-        outputs = Outputs({name: folder / names[name] for name in targets}, folder / _RESULT)
+        outputs = Outputs({name: folder / names[name] for name in targets}, folder / RESULT_NAME)
     _check(outputs, {(root / name).resolve() for name in targets})
     return outputs
 
@@ -56,7 +60,7 @@ def _file_names(targets: Sequence[str]) -> dict[str, str]:
         name: f"tool.{quote(tool, safe='')}.txt" if (tool := tool_of(name)) else Path(name).name
         for name in targets
     }
-    taken = [*plain.values(), _RESULT, "result.html", "replies.json"]
+    taken = [*plain.values(), RESULT_NAME, "result.html", "replies.json"]
     return {
         name: file if taken.count(file) == 1 else f"{index}.{file}"
         for index, (name, file) in enumerate(plain.items(), 1)

@@ -14,6 +14,7 @@ from pytest_agenttrace.optimize.targets import read_prompt, tool_of, with_secret
 from pytest_agenttrace.redaction import redact
 
 FORMAT = 1
+RESULT_NAME = "result.json"
 
 
 @dataclass
@@ -95,8 +96,19 @@ class Result:
         return changes
 
 
+def result_beside(prompt: Path) -> Path:
+    return prompt.with_name(f"{prompt.stem}.{RESULT_NAME}")
+
+
 def write_result(path: Path, result: Result) -> None:
     files.write_whole(path, msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+
+
+def find_result(path: Path) -> Path:
+    """`path` is a result, or the file or folder that --optimize-output was given."""
+    if path.is_dir():
+        return path / RESULT_NAME
+    return beside if (beside := result_beside(path)).exists() else path
 
 
 def read_result(path: Path) -> Result:

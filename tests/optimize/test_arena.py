@@ -49,8 +49,16 @@ class Suite:
         ("a", ["bcdefklm"], "a"),
         ("k", ["abcdeflm"], "k"),
         ("k, and long", ["abcdek"], "k, and long"),
+        ("klm", ["aklm", "abcklm", "abklm", "abcdekl"], "abcklm"),
     ],
-    ids=["validation decides", "then length", "train broken", "validation broken", "no gain"],
+    ids=[
+        "validation decides",
+        "then length",
+        "train broken",
+        "validation broken",
+        "no gain",
+        "validation full",
+    ],
 )
 def test_the_winner(original, proposals, winner):
     assert Suite(original).search(*proposals) == winner

@@ -42,6 +42,7 @@ def test_finds_a_prompt_that_holds_on_unseen_tests_then_replays_loads_and_applie
             "test * 0/4 * 4/4",
             "Held-out tests passed: 0% → 100% (gain +31% to +100%, 95% interval).",
             f"Model calls: {len(model.requests)} used, {len(model.requests)} sent (auto mode)",
+            "To use the winner: agenttrace apply out/best.result.json",
         ]
     )
     assert each_request_was_new(model)
@@ -63,7 +64,7 @@ def test_finds_a_prompt_that_holds_on_unseen_tests_then_replays_loads_and_applie
     assert model.requests == []
     assert not (shop.path / "cassettes").exists()
 
-    assert shop.command("apply", "out/best.result.json").ret == 0
+    assert shop.command("apply", "out/best.md").ret == 0
     assert text(shop, "prompt.md") == best
 
 

@@ -1,6 +1,7 @@
 """Runs the search in place of pytest's test loop, and reports on it."""
 
 import os
+import shlex
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
 from functools import partial
@@ -76,8 +77,12 @@ class Controller:
         if result.stopped and stage.replies.mode != "replay":
             write("To go on without paying again, add --optimize-resume.")
         paths = [*self._outputs.prompts.values(), self._outputs.result, self._outputs.page]
-        for path in filter(os.path.exists, paths) if self._is_written else ():
-            write(f"Wrote {os.path.relpath(path, self._config.invocation_params.dir)}")
+        names = [os.path.relpath(path, self._config.invocation_params.dir) for path in paths]
+        for index, name in enumerate(names if self._is_written else ()):
+            is_a_copy = not result.winner and index < len(self._outputs.prompts)
+            write(f"Wrote {name}{' (the original, unchanged)' * is_a_copy}")
+        if self._is_written and result.winner:
+            write(f"To use the winner: agenttrace apply {shlex.quote(names[-2])}")
 
     def _tests(self, session: pytest.Session, stack: ExitStack) -> tuple[list[Case], Evaluate]:
         if self._pool.nodes:

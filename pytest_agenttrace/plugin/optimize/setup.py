@@ -8,7 +8,7 @@ import pytest
 from pytest_agenttrace import redaction
 from pytest_agenttrace.errors import UsageError
 from pytest_agenttrace.optimize.outputs import choose_outputs, recording_beside
-from pytest_agenttrace.optimize.result import read_result
+from pytest_agenttrace.optimize.result import find_result, read_result
 from pytest_agenttrace.optimize.rollout import Job
 from pytest_agenttrace.optimize.targets import name_targets, read_originals
 from pytest_agenttrace.plugin.attempt import ATTEMPT
@@ -78,7 +78,9 @@ def _searching(suite: Suite) -> Controller | Worker:
 
 def _loading(suite: Suite) -> OnTheWinner:
     config = suite.config
-    path = config.invocation_params.dir / Path(config.option.optimize_load).expanduser()
+    path = find_result(
+        config.invocation_params.dir / Path(config.option.optimize_load).expanduser()
+    )
     result = read_result(path)
     targets = list(result.best.prompts)
     stage = Stage(suite, targets, read_originals(targets, config.rootpath), recording_beside(path))
