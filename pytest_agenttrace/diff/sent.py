@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from pytest_agenttrace.diff.arguments import same_value
 from pytest_agenttrace.diff.setups import Difference, Setups
-from pytest_agenttrace.diff.transcripts import Said, Transcript, Transcripts, parsed, steps
+from pytest_agenttrace.diff.transcripts import Said, Transcript, Transcripts, steps
 from pytest_agenttrace.diff.values import ABSENT
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.messages import ModelRequest
+from pytest_agenttrace.trace.values import parse_container
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +102,8 @@ def _message_difference(old: Said | None, new: Said | None) -> Difference:
     if said.role != "tool":
         return Difference("message", f"{said.role} message", before, after)
     subject = f"result of {said.tool}" if said.tool else "tool result"
-    if old and new and not same_value(parsed(old.text), parsed(new.text)):
-        return Difference("result", subject, parsed(old.text), parsed(new.text), said.tool or "")
+    if old and new:
+        values = parse_container(old.text), parse_container(new.text)
+        if not same_value(*values):
+            before, after = values
     return Difference("result", subject, before, after, said.tool or "")

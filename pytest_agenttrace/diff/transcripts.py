@@ -1,6 +1,5 @@
 """Requests as the model reads them: without ids, and with results in the order of their calls."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -11,6 +10,7 @@ from pytest_agenttrace.replay.shapes import result_shape
 from pytest_agenttrace.settings import Settings
 from pytest_agenttrace.trace.json_text import json_text
 from pytest_agenttrace.trace.messages import AskedCall, Message, ModelRequest
+from pytest_agenttrace.trace.values import parse_container
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,14 +92,6 @@ def steps(transcript: Transcript) -> list[Transcript]:
     return found[::-1]
 
 
-def parsed(text: str) -> object:
-    """A JSON object or array, or else the text itself."""
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return value if isinstance(value, dict | list) else text
-
-
 def _call_text(call: AskedCall) -> str:
-    return f"{call.name}({json_text(comparable(parsed(call.raw_args or '')), sort_keys=True)})"
+    args = comparable(parse_container(call.raw_args or ""))
+    return f"{call.name}({json_text(args, sort_keys=True)})"
