@@ -126,9 +126,9 @@ def _not_in_any_order(matcher: Matcher, group: Group, starts: Places) -> str | N
 
 
 def _not_one_round(matcher: Matcher, group: Group, stretch: range) -> str | None:
-    if isinstance(matcher.rounds, Missing) or not stretch:
-        return None
     calls = matcher.search.calls
+    if not stretch or any(isinstance(call.maybe_round, Missing) for call in calls):
+        return None
     rounds = sorted({calls[index].round for index in stretch})
     if len(rounds) > 1:
         span = f"{rounds[0]} {'and' if len(rounds) == 2 else 'to'} {rounds[-1]}"

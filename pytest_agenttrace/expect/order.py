@@ -13,6 +13,7 @@ from pytest_agenttrace.expect.search import Search, TooMuchWork, decide
 from pytest_agenttrace.expect.sequence import Matcher
 from pytest_agenttrace.trace.evidence import Missing, known
 from pytest_agenttrace.trace.model import Trace
+from pytest_agenttrace.trace.narrowing import top_rounds
 
 
 def names_that_match(trace: Trace, written: Sequence[object]) -> set[str] | None:
@@ -66,6 +67,27 @@ def check_order(trace: Trace, patterns: Sequence[Pattern]) -> None:
     decide(trace, fault)
 
 
+def _round_came_between(search: Search, first: int, laters: Sequence[int]) -> bool:
+    """Places the calls that no model asked for by the clock."""
+    call, rounds = search.calls[first], top_rounds(search.trace.roots)
+    if isinstance(due := call.maybe_round, Missing):
+        if call.started is None:
+            return False
+        rounds = [each for each in rounds if (each.started or 0) > call.started]
+    else:
+        rounds = [each for each in rounds if each.round > due]
+    if not rounds or (begun := rounds[0].started) is None:
+        return False
+
+    def follows(index: int) -> bool:
+        later = search.calls[index]
+        if isinstance(later.maybe_round, Missing):
+            return search.is_unasked(index) and (later.started or 0) > begun
+        return later.maybe_round >= rounds[0].round
+
+    return all(map(follows, laters))
+
+
 def _too_early(
     search: Search, earlier: Pattern, firsts: Sequence[int], later: Pattern
 ) -> str | None:
@@ -75,7 +97,9 @@ def _too_early(
     expected = f"{later!r}: expected only after {earlier!r}, but"
     rounds = {index: calls[index].maybe_round for index in (*firsts, *laters)}
     if absent := next((each for each in rounds.values() if isinstance(each, Missing)), None):
-        if laters[0] > firsts[0] and search.assume(absent):
+        if laters[0] > firsts[0] and (
+            _round_came_between(search, firsts[0], laters) or search.assume(absent)
+        ):
             return None
         first, early, when = firsts[0], laters[0], "it came first"
     else:

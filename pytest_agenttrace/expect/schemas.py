@@ -48,9 +48,11 @@ def check_valid_args(trace: Trace) -> None:
 def _offered_in_its_round(trace: Trace) -> dict[int, Tools]:
     """Agents in one run have different tools, sometimes under one name."""
     offered: dict[int, Tools] = {}
+    all_recorded = not isinstance(trace.maybe_tools_offered, Missing)
     for model_call in trace.seen_model_calls:
-        if model_call.children and model_call.request and model_call.request.tools:
-            tools = {tool.name: tool for tool in model_call.request.tools}
+        request = model_call.request
+        if model_call.children and request and (request.tools or all_recorded):
+            tools = {tool.name: tool for tool in request.tools}
             offered.update(dict.fromkeys(map(id, model_call.children), tools))
     return offered
 
@@ -81,8 +83,7 @@ def _oddities(args: dict[str, Any], received: object) -> Iterator[Difference]:
         path, sent, got = stack.pop()
         if isinstance(sent, float) and not math.isfinite(sent):
             yield Difference("a JSON number", f"has {_place(path)}={sent}")
-        # A date or a model that a framework built from the JSON has no JSON type to compare.
-        if (type(got) in SCALARS or type(got) in (list, dict)) and _kind(got) != _kind(sent):
+        if _changed_type(sent, got):
             yield Difference(
                 f"the tool to receive {_place(path)} as it was sent",
                 f"sent {_typed(sent)} and the tool received {_typed(got)}",
@@ -96,8 +97,11 @@ def _items(value: dict[str, Any] | list[Any]) -> Iterable[tuple[Any, Any]]:
     return value.items() if isinstance(value, dict) else enumerate(value)
 
 
-def _kind(value: Any) -> type:
-    return float if type(value) is int else type(value)
+def _changed_type(sent: Any, got: Any) -> bool:
+    if {type(sent), type(got)} == {int, float}:
+        return type(got) is int and not sent.is_integer()
+    # A date or a model that a framework built from the JSON has no JSON type to compare.
+    return type(got) is not type(sent) and (type(got) in SCALARS or type(got) in (list, dict))
 
 
 def _typed(value: Any) -> str:

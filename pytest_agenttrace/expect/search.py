@@ -82,6 +82,16 @@ class Search:
             places[call.name].append(index)
         return dict(places)
 
+    def is_unasked(self, index: int) -> bool:
+        """Whether the agent's own code ran a watched function that no reply has a call for."""
+        call = self.calls[index]
+        watched = not isinstance(call.maybe_received_args, Missing)
+        return watched and isinstance(call.maybe_round, Missing) and self._shows_replies
+
+    @cached_property
+    def _shows_replies(self) -> bool:
+        return not any(isinstance(each.maybe_text, Missing) for each in self.trace.seen_model_calls)
+
     @cached_property
     def _defaults(self) -> dict[str, dict[str, Any]]:
         """The value that each tool takes for an argument that was left out."""
@@ -130,13 +140,13 @@ def schema_fields(schema: Any) -> dict[str, Any]:
     return fields if isinstance(fields, dict) else {}
 
 
-def decide(trace: Trace, fault: Callable[[Search], str | None]) -> Search:
+def decide(trace: Trace, fault: Callable[[Search], str | None]) -> None:
     """Raises unless `fault` finds nothing wrong even with every absent fact against the agent."""
     __tracebackhide__ = True
     search = Search(trace)
     message = fault(search)
     if message is None:
-        return search
+        return
     if search.missing is not None:
         try:
             message = fault(Search(trace, hopeful=True))

@@ -35,6 +35,7 @@ class Matcher:
         self.size = len(search.calls)
         self._matching: dict[Hashable, Places] = {}
         self._groups: dict[int, Unordered] = {}
+        self._no_round: Missing | None = None
 
     def stuck(self) -> tuple[int, Places] | None:
         """None for a match. Else the pattern that cannot go on, and the places it was tried at."""
@@ -152,14 +153,20 @@ class Matcher:
         """The calls of each round, under the place of its first."""
         by_round = defaultdict(list)
         for index, call in enumerate(self.search.calls):
-            if isinstance(call.maybe_round, Missing):
+            if not isinstance(call.maybe_round, Missing):
+                by_round[call.maybe_round].append(index)
+            elif self.search.is_unasked(index):
+                self._no_round = call.maybe_round
+            else:
                 return call.maybe_round
-            by_round[call.maybe_round].append(index)
         return {calls[0]: calls for calls in by_round.values()}
 
     def _one_round(self, group: Parallel, starts: Places, first_will_do: bool) -> Places:
         if isinstance(self.rounds, Missing):
             return self.in_any_order(group, starts) if self.search.assume(self.rounds) else 0
+        # The known rounds can prove a match. A model may have asked for the rest in plain text.
+        if self._no_round and self.search.assume(self._no_round):
+            return self.in_any_order(group, starts)
         unordered = self.unordered(group)
         ends = []
         for start in places.each(starts):

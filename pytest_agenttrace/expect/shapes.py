@@ -53,7 +53,11 @@ def _ask(test: Callable[[Any], object], value: Any, *, if_it_raises: bool) -> bo
         return if_it_raises
 
 
-_WORDS = {"true": True, "false": False, "null": None, "none": None}
+_WORDS = {
+    **dict.fromkeys(("true", "yes", "on"), True),
+    **dict.fromkeys(("false", "no", "off"), False),
+    **dict.fromkeys(("null", "none")),
+}
 
 
 def spelled_in(value: Any) -> Any:

@@ -10,9 +10,12 @@ from pytest_agenttrace.expect.groups import call_patterns
 from pytest_agenttrace.expect.search import schema_fields
 from pytest_agenttrace.trace.drawing import printable
 from pytest_agenttrace.trace.evidence import or_else
+from pytest_agenttrace.trace.messages import Tool
 from pytest_agenttrace.trace.model import Trace
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+# What a provider's API adds to the name of a tool of its own, in a request or in a reply.
+_API_SUFFIX = re.compile(r"(_call|_use|_preview|_\d{4}_?\d\d_?\d\d)+$")
 _OPENS_A_SCHEMA = ("$ref", "allOf", "anyOf", "oneOf", "patternProperties", "additionalProperties")
 
 
@@ -37,6 +40,11 @@ def check_tool_name(trace: Trace, name: str) -> None:
     __tracebackhide__ = True
     if any(call.name == name for call in trace.seen_calls):
         return
+    if others := _traced_as(trace, name):
+        raise Misspelt(
+            f"{name}: this tool is the provider's, and its calls are named "
+            f"{printable(', '.join(map(repr, others)))}."
+        )
     if name in or_else(trace.maybe_tools_offered, {}):
         return
     if name in trace.control_tools:
@@ -51,6 +59,21 @@ def check_tool_name(trace: Trace, name: str) -> None:
             f"{name}: no such tool was offered.{printable(meant)}\n"
             f"If the name is right, write: assert {name!r} not in agent_trace.tool_names"
         )
+
+
+def _traced_as(trace: Trace, name: str) -> list[str]:
+    """The other names under which a provider's tool appears among the calls."""
+    offered = or_else(trace.maybe_tools_offered, {})
+    if name in offered and offered[name].schema is not None:
+        return []
+    stem = _API_SUFFIX.sub("", name)
+    ran = {call.name for call in trace.seen_calls if call.run_by_provider}
+    # `code_execution` is called as `bash_code_execution`, and a server's tools by their own names.
+    is_server = stem in ("mcp", "mcp_toolset")
+    if parts := [each for each in ran - offered.keys() if is_server or each.endswith(f"_{stem}")]:
+        return sorted(parts)
+    is_built_in = stem in ran or (stem in offered and offered[stem] == Tool(stem))
+    return [stem] if name not in offered and is_built_in else []
 
 
 def _check_argument_names(trace: Trace, pattern: CallPattern) -> None:

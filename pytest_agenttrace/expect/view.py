@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
-from pytest_agenttrace.errors import UsageError, did_you_mean
+from pytest_agenttrace.errors import MissingEvidence, UsageError, did_you_mean
 from pytest_agenttrace.expect import counts, failures, order
 from pytest_agenttrace.expect.call_pattern import Pattern
 from pytest_agenttrace.expect.facts import Facts
@@ -14,6 +14,7 @@ from pytest_agenttrace.expect.log import AssertionLog
 from pytest_agenttrace.expect.patterns import Written, check_count, read, read_singles
 from pytest_agenttrace.expect.schemas import check_valid_args
 from pytest_agenttrace.expect.spelling import check_spelling
+from pytest_agenttrace.trace.drawing import show_value
 from pytest_agenttrace.trace.nodes import ToolCall
 
 __all__ = ["AssertionLog", "TraceView"]
@@ -39,6 +40,7 @@ def _assertion(
         except TypeError:
             _check_usage(method, (view, *args), options)
             raise
+        view._check_model_replied()
         view.log.passed += 1
         return result
 
@@ -159,6 +161,22 @@ class TraceView(Facts):
         from pytest_agenttrace.expect.unchanged import check_unchanged
 
         self.log.tools |= check_unchanged(self.trace, self._baseline, self._narrow, args, ignore)
+
+    def _check_model_replied(self) -> None:
+        """An agent that swallows a wrong key or an outage would pass every test of what it avoids.
+
+        A loaded trace, which has no baseline, only tells what happened.
+        """
+        __tracebackhide__ = True
+        if self._baseline is None or (trace := self._source()).seen_calls:
+            return
+        rounds = trace.seen_model_calls
+        if rounds and all(each.error for each in rounds):
+            raise MissingEvidence(
+                "Every model call failed, so the run does not show what the agent would do: "
+                f"{show_value(rounds[-1].error, 200)}\nTo test that failure, assert on `outcome` "
+                "and `calls`."
+            )
 
     def _noted(self, patterns: list[Pattern]) -> list[Pattern]:
         self.log.tools |= names_of(patterns)

@@ -21,6 +21,7 @@ BLOCKED = {
     "missing_thought_signature",
     "prohibited_content",
     "recitation",
+    "refusal",
     "safety",
     "spii",
 }

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from pytest_agenttrace.trace.evidence import Missing, known
 from pytest_agenttrace.trace.messages import ModelRequest
 from pytest_agenttrace.trace.prices import price
+from pytest_agenttrace.trace.values import copy_json
 
 Outcome = Literal["answer", "clarification", "error", "unfinished"]
 
@@ -73,7 +74,7 @@ class ToolCall:
     @property
     def received_args(self) -> dict[str, Any]:
         """What the watched function was given."""
-        return dict(known(self.maybe_received_args))
+        return dict(copy_json(known(self.maybe_received_args)))
 
     @property
     def result(self) -> Any:

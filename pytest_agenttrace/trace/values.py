@@ -59,6 +59,13 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def copy_json(value: Any) -> Any:
+    """Only lists and dicts are copied: a tool may also be given a live object, such as a socket."""
+    if type(value) is dict:
+        return {key: copy_json(item) for key, item in value.items()}
+    return list(map(copy_json, value)) if type(value) is list else value
+
+
 def first(values: Iterable[T | None]) -> T | None:
     for value in values:
         if value is not None:

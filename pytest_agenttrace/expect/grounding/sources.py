@@ -19,6 +19,9 @@ _NO_PROMPT = Missing(
     "The trace does not hold what the model was sent, which may be where a figure came from. "
     "Run the agent under the plugin, or switch on content capture in its instrumentation."
 )
+_ENCRYPTED = Missing(
+    "The provider encrypted a result of its own tool, which may be where a figure came from."
+)
 _NOTHING = Supplied(())
 _IN_CENTS = re.compile(r"(?:^|_)cents$|Cents$")
 # Every row of a result repeats its keys, and many of its values.
@@ -109,7 +112,9 @@ class Sources:
         inner_replies, echoes = Supplied(said), Supplied(said | arguments)
         sent_as = {key for key, _, _ in _items(or_else(call.maybe_args, None))} - {""}
         for key, item, in_row in _items(call.maybe_result):
-            if isinstance(item, list):
+            if call.run_by_provider and key.startswith("encrypted_"):
+                self.gap = self.gap or _ENCRYPTED
+            elif isinstance(item, list):
                 names = self.counts.setdefault(len(item), set())
                 names.update(re.findall(r"[A-Za-z][a-z]{2,}", f"{call.name} {key}"))
             else:

@@ -12,11 +12,17 @@ _WATCH = "Watch the tools with agent_tools.watch(...)"
 
 
 def tool_call(
-    call: Call, children: tuple[Node, ...], agent: str | Missing, origin: int, *, spans: bool
+    call: Call,
+    children: tuple[Node, ...],
+    agent: str | Missing,
+    origin: int,
+    *,
+    spans: bool,
+    watched: bool,
 ) -> ToolCall:
-    """`spans` says whether any tool of the run has a span."""
+    """`spans` and `watched` say whether any tool of the run has a span, or was watched."""
     stack = _stack(call)
-    error = _error(call, stack, spans=spans)
+    error = _error(call, stack, spans=spans, watched=watched)
     args, raw_args = _arguments(call, stack)
     nearest = call.layers[0] if call.layers else None
     received = first(layer.received_args for layer in call.layers)
@@ -79,7 +85,7 @@ def _result(call: Call, stack: Stack) -> Any:
     return Missing(f"No later request holds a result of {call.name}. {_WATCH}.")
 
 
-def _error(call: Call, stack: Stack, *, spans: bool) -> str | Missing | None:
+def _error(call: Call, stack: Stack, *, spans: bool, watched: bool) -> str | Missing | None:
     told = call.told
     if raised := first(layer.error for layer in call.layers):
         return raised
@@ -90,8 +96,15 @@ def _error(call: Call, stack: Stack, *, spans: bool) -> str | Missing | None:
         return None if ended else Missing(f"{call.name} is still running.")
     if told and told.failed is False:
         return None
-    if stack.traces_tools and not call.run_by_provider and _was_rejected(call, spans=spans):
+    if call.run_by_provider:
+        return Missing(f"The provider ran {call.name} and did not say whether it failed.")
+    if stack.traces_tools and _was_rejected(call, spans=spans):
         return (told and told.content) or "The framework rejected the call."
+    if watched:
+        return Missing(
+            f"Nothing shows whether {call.name} failed: no watched function ran for it. If the "
+            "agent did run it, add it to agent_tools.watch(...)."
+        )
     return Missing(
         f"Nothing shows whether {call.name} failed: a model is sent an error as ordinary text. "
         f"{_WATCH}, or switch on the framework's tool spans."

@@ -21,8 +21,9 @@ _MAX_LOOK_BACK = 32
 
 def link_conversations(rounds: list[Round], fingerprints: Fingerprints) -> None:
     earlier: dict[Hashable, list[Round]] = defaultdict(list)
+    unanswered: dict[str | None, Call] = {}
     for round_ in rounds:
-        _add_asked_calls(round_)
+        _add_asked_calls(round_, unanswered)
         conversation = None
         if request := round_.request:
             conversation = fingerprints.of(request)
@@ -71,7 +72,8 @@ def _look_back(
         round_.unexplained = tuple(call.name for message in tail.echo for call in message.calls)
 
 
-def _add_asked_calls(round_: Round) -> None:
+def _add_asked_calls(round_: Round, unanswered: dict[str | None, Call]) -> None:
+    """A provider answers its own call in a later reply if it paused, or waited for the agent."""
     if round_.reply is None:
         return
     round_.calls = [
@@ -85,8 +87,14 @@ def _add_asked_calls(round_: Round) -> None:
         )
         for asked in round_.reply.calls
     ]
-    if round_.reply.results:
-        _tell([call for call in round_.calls if call.run_by_provider], round_.reply.results)
+    own = [call for call in round_.calls if call.run_by_provider]
+    if own or round_.reply.results:
+        ids = {call.id for call in own}
+        late = {result.call_id for result in round_.reply.results} - ids
+        _tell(
+            [unanswered.pop(id_) for id_ in late if id_ in unanswered] + own, round_.reply.results
+        )
+        unanswered |= {call.id: call for call in own if call.id and call.told is None}
 
 
 def _marks(calls: Iterable[AskedCall], text: str) -> list[Hashable]:

@@ -20,7 +20,8 @@ class Tree:
         self, rounds: list[Round], calls: list[Call], agents: list[Agent], no_agent: Missing
     ) -> None:
         self._no_agent = no_agent
-        self._tool_spans = any(layer.stack.traces_tools for call in calls for layer in call.layers)
+        self._spans = any(layer.stack.traces_tools for call in calls for layer in call.layers)
+        self._watched = any(layer.watched for call in calls for layer in call.layers)
         self._turn_start: dict[Draft, Round] = {}
         self._last_call: dict[Round, Call | None] = {}
         for turn in turns_of(rounds):
@@ -80,7 +81,8 @@ class Tree:
         if isinstance(draft, Agent):
             return (AgentRun(draft.name, depth, draft.record.error, *self._timing(draft), below),)
         if isinstance(draft, Call) and draft.role == "tool":
-            return (tool_call(draft, below, agent, self._origin, spans=self._tool_spans),)
+            spans, watched = self._spans, self._watched
+            return (tool_call(draft, below, agent, self._origin, spans=spans, watched=watched),)
         return below
 
     def _model_call(
