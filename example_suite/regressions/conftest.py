@@ -22,7 +22,7 @@ def pytest_addoption(parser):
     params=["shipped", pytest.param("edited", marks=known_failure("the edit is a bug"))]
 )
 def agent_after(request, agent_tools):
-    edited = request.param == "edited" or request.config.getoption("regressed")
+    edited = request.param == "edited" or request.config.getoption("regressed", False)
     with closing(open_books()) as books:
         tools = Billing(books).tools()
         agent_tools.watch(tools)

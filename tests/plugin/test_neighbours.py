@@ -187,7 +187,7 @@ def test_a_failed_subtest_keeps_the_run_from_being_stored(billing):
                         agent_trace.assert_called(tool)
         """
     )
-    result = billing.run(plugins=[] if pytest.version_tuple >= (9,) else ["subtests"])
+    result = billing.run()
     assert result.ret == pytest.ExitCode.TESTS_FAILED
     result.stdout.fnmatch_lines(["E*list_customers*", "*search_invoices(start=*"])
     assert billing.stored() == {}

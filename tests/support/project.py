@@ -17,6 +17,8 @@ import pytest
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["pytest", "openai", "openai.resources.chat", __name__])
 _TIMEOUT = 300
+# subtests became part of pytest in 9.
+_ALWAYS_LOADED = ["agenttrace", "xdist"] + ["subtests"] * (pytest.version_tuple < (9,))
 
 
 class Project:
@@ -39,7 +41,7 @@ class Project:
 
     def run(self, *args, env=None, plugins=()):
         """Run pytest with our plugin, xdist and the named `plugins` alone."""
-        loaded = [word for name in ("agenttrace", "xdist", *plugins) for word in ("-p", name)]
+        loaded = [word for name in (*_ALWAYS_LOADED, *plugins) for word in ("-p", name)]
         environment = self.environment({"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **(env or {})})
         started = time.monotonic()
         with tempfile.TemporaryDirectory() as folder:
