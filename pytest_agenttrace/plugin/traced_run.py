@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from pytest_agenttrace import redaction
@@ -23,6 +24,8 @@ _open_runs: list["TracedRun"] = []
 
 
 class TracedRun:
+    view_type: type[TraceView] = TraceView
+
     def __init__(
         self,
         suite: Suite,
@@ -43,9 +46,8 @@ class TracedRun:
         self.player = self.new_player(
             settings.max_model_calls if max_model_calls is None else max_model_calls
         )
-        self.baseline = suite.baseline(own, self._baseline_under_old_name)
+        self.baseline = suite.baseline(own, partial(_baseline_under_old_name, self.player))
         self.log = AssertionLog()
-        self.view = TraceView(self.trace, baseline=self.baseline, log=self.log)
         # Set by --agenttrace-mutate, to show the test something else than the agent did.
         self.alter: Callable[[Trace], Trace] | None = None
         self._counted: Counter[str] = Counter()
@@ -65,9 +67,10 @@ class TracedRun:
         trace = self.recorder.trace()
         return self.alter(trace) if self.alter else trace
 
-    def _baseline_under_old_name(self) -> Path | None:
-        lenders = self.player.borrowed_from
-        return lenders[0].baseline_path if lenders and lenders[0].seems_orphaned else None
+    @property
+    def view(self) -> TraceView:
+        """Not kept here: in a cycle, each test's whole run would wait for the garbage collector."""
+        return self.view_type(self.trace, baseline=self.baseline, log=self.log)
 
     def start(self) -> None:
         """Take the process's model calls and spans, until stopped or another run starts."""
@@ -120,7 +123,8 @@ class TracedRun:
         result.rerecorded = self._is_new
         if self.export:
             result.export = self.export.name
-            result.old_baseline = str(old) if (old := self._baseline_under_old_name()) else None
+            old = _baseline_under_old_name(self.player)
+            result.old_baseline = str(old) if old else None
         if self.export or outcome != "passed" or self.mode not in WRITING_MODES:
             result.lenders = [str(cassette.path) for cassette in self.player.borrowed_from]
         if outcome == "passed" and trace.roots and not self.baseline.is_current(trace):
@@ -138,6 +142,11 @@ class TracedRun:
         if outcome == "passed":
             new = self._is_new
             self.suite.save_baseline(self.baseline, trace, self.mode, *trials, rerecorded=new)
+
+
+def _baseline_under_old_name(player: Player) -> Path | None:
+    lenders = player.borrowed_from
+    return lenders[0].baseline_path if lenders and lenders[0].seems_orphaned else None
 
 
 def _activate_innermost() -> None:

@@ -1,15 +1,13 @@
 """One test's recorder: it takes spans, model calls and watched calls, and gives the trace."""
 
-from pytest_agenttrace.errors import AgentTraceError
 from pytest_agenttrace.recording import journal
-from pytest_agenttrace.recording.journal import Journal, SeenSpan, muted
+from pytest_agenttrace.recording.journal import Journal, muted
 from pytest_agenttrace.recording.providers import hook_opentelemetry
+from pytest_agenttrace.recording.reading import JournalReader
 from pytest_agenttrace.recording.tools import AgentTools
 from pytest_agenttrace.settings import Settings
-from pytest_agenttrace.trace.build import build_trace
 from pytest_agenttrace.trace.messages import ModelReply, ModelRequest
-from pytest_agenttrace.trace.model import Trace
-from pytest_agenttrace.trace.records import ModelRecord, Record
+from pytest_agenttrace.trace.records import ModelRecord
 
 __all__ = ["Recorder", "activate", "muted"]
 
@@ -18,7 +16,8 @@ class Recorder:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.journal = Journal()
-        self._built: tuple[int, Trace] | None = None
+        self._reader = JournalReader(self.journal, settings.clarification_tools)
+        self.records, self.trace = self._reader.records, self._reader.trace
         self.tools = AgentTools(self.journal, self.trace, settings.side_effect_tools)
 
     def model_call_started(self, request: ModelRequest) -> ModelRecord:
@@ -34,20 +33,6 @@ class Recorder:
     def guards_replies(self) -> bool:
         return bool(self._settings.side_effect_tools)
 
-    def records(self) -> list[Record]:
-        records = [*self.journal.records, *map(self._read, list(self.journal.spans))]
-        return sorted(records, key=lambda record: record.start)
-
-    def trace(self) -> Trace:
-        version = self.journal.version
-        if self._built is None or self._built[0] != version:
-            clarification_tools = self._settings.clarification_tools
-            self._built = (
-                version,
-                build_trace(self.records(), clarification_tools=clarification_tools),
-            )
-        return self._built[1]
-
     def problems(self) -> list[BaseException]:
         """What fails the test whatever it asserted, and even if the agent swallowed it."""
         self.records()
@@ -58,26 +43,7 @@ class Recorder:
         self.tools.close()
         self.journal.closed = True
         for seen in list(self.journal.spans):
-            seen.record = self._read(seen)
-
-    def _read(self, seen: SeenSpan) -> Record:
-        if seen.record is not None:
-            return seen.record
-        from pytest_agenttrace.dialects.live import from_sdk_span
-
-        ended = seen.span.end_time is not None
-        try:
-            record = from_sdk_span(seen.span)
-        except Exception as error:
-            # The span may have been a tool call, so the test cannot pass without it.
-            problem = AgentTraceError(f"The span {seen.span.name!r} could not be read: {error!r}")
-            problem.__cause__ = error
-            self.journal.problems.append(problem)
-            record, ended = Record(id=f"unread-{id(seen)}"), True
-        record.parent_id = seen.parent_id
-        if ended:
-            seen.record = record
-        return record
+            seen.record = self._reader.read(seen)
 
 
 def activate(recorder: Recorder | None) -> None:

@@ -17,12 +17,12 @@ from pytest_agenttrace.trace.model import Trace
 class CandidateRun(TracedRun):
     player: RolloutPlayer
     log: NotingLog
+    view_type = NotingView
 
     def __init__(self, stage: Stage, file: str, name: str, **options: Any) -> None:
         self._stage = stage
         super().__init__(stage.suite, file, name, **options)
         self.log = NotingLog(lenient=stage.job.probe)
-        self.view = NotingView(self.trace, baseline=self.baseline, log=self.log)
 
     def new_player(self, max_model_calls: int) -> RolloutPlayer:
         return RolloutPlayer(self._stage, self.cassette, self.mode, self.recorder, max_model_calls)
