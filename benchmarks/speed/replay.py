@@ -84,7 +84,11 @@ def _compare(folder, repeats, shape, peers):
 def replay(folder, repeats):
     for manner in ({}, {"client_per_test": True}, {"stream": True}):
         _compare(folder, repeats, Shape(340, **manner), PEERS)
-    _compare(folder, repeats, Shape(1, 200), PEERS)
+
+
+def long(folder, repeats):
+    # cassetter 0.17 cannot load the file that it writes for this test.
+    _compare(folder, repeats, Shape(1, 200), [peer for peer in PEERS if peer != "cassetter"])
 
 
 def others(folder, repeats):
