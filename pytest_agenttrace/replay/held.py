@@ -19,6 +19,7 @@ from pytest_agenttrace.replay.format.reader import MALFORMED, Reader
 from pytest_agenttrace.replay.format.writer import Writer
 from pytest_agenttrace.replay.matching import Keys
 from pytest_agenttrace.replay.values import digest, spell
+from pytest_agenttrace.settings import WORK_FOLDER
 
 
 class Held:
@@ -70,7 +71,8 @@ class Held:
 
 def held_folder(root: Path, cassette: Path) -> Path:
     # Relative to the project, so that a CI cache or a moved checkout keeps it.
-    return root.joinpath(".agenttrace/held", digest(str(cassette).removeprefix(str(root)))[:16])
+    name = digest(str(cassette).removeprefix(str(root)))[:16]
+    return root.joinpath(WORK_FOLDER, "held", name)
 
 
 def _read_journal(path: Path) -> list[tuple[int, Exchange]]:

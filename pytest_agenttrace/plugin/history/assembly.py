@@ -49,7 +49,7 @@ def describe(suite: Suite, started: float, code: Checkout) -> RunInfo:
         branch=code.branch and redact(code.branch),
         dirty=code.dirty,
         shard=shard_of(config),
-        paths=[redact(path) for path in _paths(config)],
+        paths=[redact(path) for path in _paths(suite)],
         filters=[
             flag if value is True else clean(f"{flag} {value}")
             for flag, value in chosen.items()
@@ -59,11 +59,12 @@ def describe(suite: Suite, started: float, code: Checkout) -> RunInfo:
     )
 
 
-def _paths(config: pytest.Config) -> list[str]:
+def _paths(suite: Suite) -> list[str]:
+    config = suite.config
     if config.args_source is pytest.Config.ArgsSource.TESTPATHS:
         return []
     here = config.invocation_params.dir
-    paths = {Path(os.path.relpath(here / arg, config.rootpath)).as_posix() for arg in config.args}
+    paths = {suite.file_name(here / arg) for arg in config.args}
     return [] if "." in paths or _cover_testpaths(config, paths) else sorted(paths)
 
 
